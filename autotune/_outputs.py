@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from autotune._evidence import Case
-from autotune._files.output import write_file
 from autotune._registry.plugin import Plugin
 from autotune._setting import Setting
 from autotune._tables.formats import FORMATS
 from autotune._tables.table import Table
 from search_spaces.errors import InputError
+from search_spaces.files.output import write_file
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,6 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from autotune._evidence import Case
-from autotune._files.csv_file import File
-from autotune._files.output import make_folder
 from autotune._outputs import Tuned, safe_stem, write_outputs
 from autotune._results import Interrupted, RunReport
 from autotune._search.cluster import cluster
@@ -24,6 +22,8 @@ from autotune._store.store import open_store
 from autotune._study import Study, load_study
 from autotune._tables.from_store import remember
 from autotune._tables.learning import learn_table, shortlist
+from search_spaces.files.output import make_folder
+from search_spaces.files.text import File
 
 DEFAULT_OUT = "autotune-out"
 

@@ -6,18 +6,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autotune._files.csv_file import File, Row, Sheet
 from autotune._registry.plugin import ModelRunner, Plugin
 from autotune._rows import rows_by_target
 from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
 from autotune._store.records import key
 from autotune._stored_setting import any_space
-from autotune._workload import read_columns
 from runners.runner import Runner, Status
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, NoResultError, at
 from search_spaces.fields import Config, Problem
+from search_spaces.files.columns import read_columns
+from search_spaces.files.csv_file import Row, Sheet
+from search_spaces.files.text import File
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 

@@ -4,11 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from autotune import _registry
-from autotune._files.csv_file import File
-from autotune._files.output import write_file
 from autotune._setting import TargetName
 from search_spaces.errors import InputError, unknown
-from search_spaces.text_files import read_toml
+from search_spaces.files.output import write_file
+from search_spaces.files.text import File, read_toml
 
 _PACKAGE = Path(__file__).parent
 # A wheel carries the studies inside the package; a checkout has them beside it.

@@ -9,8 +9,6 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from autotune import _registry
-from autotune._files.csv_file import File, read_sheet
-from autotune._files.sections import Section, validated
 from autotune._outputs import writers
 from autotune._registry.plugin import Plugin
 from autotune._search.problem_search import UNLIMITED, Plan
@@ -26,8 +24,10 @@ from autotune._workload import LABELS, inline_entry, merged, read_workload
 from runners.runner import Runner, Trust
 from search_spaces.declared.declaration import scalar
 from search_spaces.errors import InputError, at, unknown
+from search_spaces.files.csv_file import read_sheet
+from search_spaces.files.sections import Section, validated
+from search_spaces.files.text import File, read_toml
 from search_spaces.target import Target, is_file
-from search_spaces.text_files import read_toml
 
 FORMAT_VERSION = 1
 DEFAULT_BUDGET = 32

@@ -10,8 +10,6 @@ from optuna.samplers import BaseSampler
 
 from autotune import _registry
 from autotune._evidence import Evidence
-from autotune._files.csv_file import File
-from autotune._files.sections import validated
 from autotune._results import Trial, TuneResult
 from autotune._search.samplers import SAMPLERS
 from autotune._search.tuning import Tuning
@@ -27,6 +25,8 @@ from runners.function import Measure
 from runners.runner import Status
 from search_spaces.declared.declaration import Space, scalar
 from search_spaces.errors import InputError, NoResultError, at, unknown
+from search_spaces.files.sections import validated
+from search_spaces.files.text import File
 from search_spaces.target import Target
 
 

@@ -12,7 +12,6 @@ from typing import Any, Literal
 from pydantic import Field
 
 from autotune._exchange.reading import read_results
-from autotune._files.sections import Section, validated
 from autotune._registry.plugin import Plugin
 from autotune._store.records import key
 from runners.command import CommandRunner
@@ -24,9 +23,10 @@ from runners.settings import LONGEST_WAIT_S, watched
 from runners.units import NANOSECONDS, convert, require_convertible
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.fields import Config, Problem
+from search_spaces.files.sections import Section, validated
+from search_spaces.files.text import read_bytes
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
-from search_spaces.text_files import read_bytes
 
 MOST_REPEATS = 10_000
 Words = list[str | int | float]

@@ -8,13 +8,13 @@ from pydantic import Field
 
 from autotune import _registry
 from autotune._exchange.reading import read_results
-from autotune._files.sections import Section, validated
 from autotune._registry.plugin import Plugin
 from autotune._registry.users import user_plugin
 from search_spaces.declared.declaration import Space
 from search_spaces.declared.definition import define
+from search_spaces.declared.recorded import plain_value
 from search_spaces.errors import InputError, at
-from search_spaces.recorded import plain_value
+from search_spaces.files.sections import Section, validated
 
 
 class _SpaceTable(Section):

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from autotune import _registry
-from autotune._files.csv_file import File
 from autotune._setting import Setting, TargetName
 from autotune._workload import read_workload
 from runners.verification import Verification, Workload
 from search_spaces.errors import InputError
 from search_spaces.fields import Problem
+from search_spaces.files.text import File
 
 
 def verify(

@@ -2,17 +2,18 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from autotune import _registry
-from autotune._files.csv_file import File, Sheet, read_sheet
 from autotune._registry.plugin import Plugin
 from autotune._store.records import Entry, key
-from search_spaces.errors import InputError, NoResultError, at, nearest, unknown
-from search_spaces.fields import Field, whole_number
+from search_spaces.errors import InputError, NoResultError, at, unknown
+from search_spaces.fields import whole_number
+from search_spaces.files.columns import read_columns
+from search_spaces.files.text import File
 from search_spaces.space import SearchSpace
 
 LABELS = ("name", "count")
@@ -30,31 +31,6 @@ def workload(
     """
     entries = read_workload(_registry.load(space), file, dims or {})
     return [{"name": entry.name, **entry.problem, "count": entry.count} for entry in entries]
-
-
-def read_columns(
-    file: File, fields: Sequence[Field], others: Iterable[str] = (), *, strict: bool = True
-) -> Sheet:
-    known = [*(field.name for field in fields), *others]
-    sheet = read_sheet(file, known)
-    check_columns(sheet, fields, known, strict=strict)
-    return sheet
-
-
-def check_columns(
-    sheet: Sheet, fields: Sequence[Field], others: Iterable[str], *, strict: bool = True
-) -> None:
-    """Requires every field with no default. If `strict`, no column may look like a misspelt one."""
-    known = [*(field.name for field in fields), *others]
-    sheet.require([field.name for field in fields if field.default is None], known)
-    absent = [name for name in known if name not in sheet.columns]
-    for column in sheet.columns:
-        # Left unread, `bacth` would silently make every problem a batch of one.
-        if column not in known and nearest(column, absent, slip=True):
-            message = f"{sheet.path}: {unknown('column', column, [], also=absent)}"
-            if strict:
-                raise InputError(message)
-            log.warning("%s", message)
 
 
 def read_workload(plugin: Plugin, file: File, dims: Mapping[str, Any]) -> list[Entry]:

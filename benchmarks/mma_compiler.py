@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import autotune
-from autotune._files.csv_file import read_sheet
+from search_spaces.files.csv_file import read_sheet
 
 DATA = Path(__file__).parent.parent / "tests" / "data" / "mma"
 HEAVY_SPILLS = 50

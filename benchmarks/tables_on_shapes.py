@@ -23,8 +23,8 @@ from autotune._store.records import key
 from autotune._store.store import open_store
 from autotune._stored_setting import stored_setting
 from autotune._tables.learning import Learner
-from search_spaces.expressions import evaluate
-from search_spaces.recorded import plain_value
+from search_spaces.declared.recorded import plain_value
+from search_spaces.expressions.tree import evaluate
 
 PROBLEM = ["m", "n", "k", "dtype", "tf32", "a_contiguous", "b_contiguous"]
 CONFIG = ["block_m", "block_k", "block_n", "num_stages", "num_warps"]

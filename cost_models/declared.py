@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from cost_models.model import Breakdown
-from search_spaces import expressions
 from search_spaces.configs import Configs, Floats
 from search_spaces.declared.space import DeclaredSpace
 from search_spaces.errors import InputError, at
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import evaluate
 from search_spaces.fields import Config, Problem, describe
 from search_spaces.target import Target
 
@@ -44,9 +45,9 @@ class DeclaredModel:
     def _guesses(self, problem: Problem, target: Target, configs: Configs) -> Any:
         if callable(self._model):
             return [self._model(dict(problem), config) for config in configs.rows()]
-        tree = expressions.parse(self._model)
+        tree = parse(self._model)
         fixed = self._space.fixed_values(tree, problem, target)
-        return expressions.evaluate(tree, self._space.columns(configs) | fixed)
+        return evaluate(tree, self._space.columns(configs) | fixed)
 
     def explain(self, problem: Problem, target: Target, config: Config) -> Breakdown:
         return Breakdown(f"the space's own model, {self._model}", ())

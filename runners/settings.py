@@ -7,7 +7,7 @@ from typing import Any
 
 from search_spaces.errors import InputError, at
 from search_spaces.fields import Field
-from search_spaces.text_files import read_bytes
+from search_spaces.files.text import read_bytes
 
 LONGEST_WAIT_S = 10**6
 

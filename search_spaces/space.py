@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from search_spaces.configs import Configs
-from search_spaces.expressions import TRUE, Expression, Name
+from search_spaces.expressions.tree import TRUE, Expression, Name
 from search_spaces.fields import Config, Field, Options, Problem, describe, parse_fields
 from search_spaces.heuristic import Heuristic
 from search_spaces.target import Target

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from search_spaces.errors import InputError, at, unknown
-from search_spaces.text_files import read_toml
+from search_spaces.files.text import read_toml
 
 BUILT_IN = Path(__file__).with_name("targets")
 FORMAT_VERSION = 1

@@ -10,7 +10,7 @@ import autotune
 from autotune import _registry
 from autotune._study import load_study
 from runners.runner import Status
-from search_spaces.expressions import evaluate
+from search_spaces.expressions.tree import evaluate
 
 SAMPLES = 5
 

@@ -11,8 +11,6 @@ import tomli_w
 
 from autotune._calibration.fitting import Coefficients, Predict, Sample, fit, with_coefficients
 from autotune._evidence import Reader
-from autotune._files.csv_file import File
-from autotune._files.output import write_file
 from autotune._outputs import safe_stem
 from autotune._registry.plugin import ModelRunner, Plugin
 from autotune._setting import Setting, TargetName
@@ -23,6 +21,8 @@ from runners.runner import Runner, Trust
 from search_spaces.configs import Configs, Floats
 from search_spaces.errors import InputError, NoResultError, unknown
 from search_spaces.fields import Problem
+from search_spaces.files.output import write_file
+from search_spaces.files.text import File
 from search_spaces.target import FORMAT_VERSION, Target
 
 FEWEST_RESULTS = 8

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from autotune._exchange.results_file import OWN_KEY, Item, ResultsFile, failure
-from autotune._files.csv_file import Row, Sheet, read_sheet
 from autotune._store.records import IMPORT_KIND
-from autotune._workload import check_columns
 from runners.runner import Outcome
 from runners.units import NANOSECONDS
 from search_spaces.errors import InputError, at
 from search_spaces.fields import Field
-from search_spaces.text_files import parse_json
+from search_spaces.files.columns import check_columns
+from search_spaces.files.csv_file import Row, Sheet, read_sheet
+from search_spaces.files.text import parse_json
 
 COST_COLUMNS = {f"time_{unit}": unit for unit in NANOSECONDS} | {"cycles": "cycles"}
 COST, SOURCE, EVIDENCE, RECORD = (

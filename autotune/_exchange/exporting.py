@@ -13,8 +13,6 @@ from autotune._exchange.csv_results import write_csv
 from autotune._exchange.reading import SQLITE_MAGIC, magic, read_results
 from autotune._exchange.results_file import Item, ResultsFile
 from autotune._exchange.t4 import write_t4
-from autotune._files.csv_file import File
-from autotune._files.output import replacing
 from autotune._setting import TargetName
 from autotune._store import schema
 from autotune._store.connection import Location
@@ -23,6 +21,8 @@ from autotune._store.store import Store, open_store
 from autotune._stored_setting import find_target
 from runners.runner import Outcome, Status
 from search_spaces.errors import InputError, NoResultError, unknown
+from search_spaces.files.output import replacing
+from search_spaces.files.text import File
 from search_spaces.space import SearchSpace
 
 FORMAT_VERSION = 1

@@ -11,7 +11,6 @@ from autotune._exchange.exporting import FORMAT_VERSION
 from autotune._exchange.intake import Intake
 from autotune._exchange.reading import expected_shape, read_results
 from autotune._exchange.results_file import Item, ResultsFile
-from autotune._files.csv_file import File
 from autotune._registry.plugin import Plugin
 from autotune._registry.users import user_plugin
 from autotune._results import ImportReport
@@ -22,8 +21,9 @@ from autotune._store.store import Store, open_store
 from autotune._stored_setting import find_target
 from autotune._workload import read_workload
 from runners.runner import TRUST_OF_EVIDENCE
+from search_spaces.declared.recorded import typed_columns
 from search_spaces.errors import InputError, at, nearest, unknown
-from search_spaces.recorded import typed_columns
+from search_spaces.files.text import File
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 

@@ -14,8 +14,8 @@ from autotune._store.records import Entry, Purpose, Record, Run, Source, digest,
 from autotune._store.store import Store, result_row
 from runners.runner import Outcome, Status, Trust
 from runners.units import convert, require_convertible
+from search_spaces.declared.recorded import plain_value
 from search_spaces.fields import Config, Problem, whole_number
-from search_spaces.recorded import plain_value
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 

@@ -10,7 +10,7 @@ from autotune._exchange.results_file import ResultsFile
 from autotune._exchange.t4 import read_t4
 from search_spaces.errors import InputError, at
 from search_spaces.fields import Field
-from search_spaces.text_files import parse_json, read_text
+from search_spaces.files.text import parse_json, read_text
 
 SQLITE_MAGIC = b"SQLite format 3"
 JOURNAL_MAGIC = b'{"op_code"'

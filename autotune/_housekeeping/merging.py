@@ -8,8 +8,8 @@ import sqlalchemy as sa
 from autotune._store import schema
 from autotune._store.connection import Location, database_url, label_of
 from autotune._store.store import Store, open_store
+from search_spaces.declared.recorded import continuing
 from search_spaces.errors import InputError
-from search_spaces.recorded import continuing
 
 ROWS_AT_ONCE = 5000
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from autotune._registry.plugin import Plugin
+from search_spaces.declared.recorded import RecordedSpace
 from search_spaces.fields import Config, Problem
-from search_spaces.recorded import RecordedSpace
 
 
 def user_plugin(

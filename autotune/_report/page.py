@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from autotune._files.csv_file import File
-from autotune._files.output import write_file
 from autotune._report import crossovers, failures, rules, searching, speedups
 from autotune._report.plot import Card
 from autotune._report.subject import Subject
@@ -21,6 +19,8 @@ from autotune._tables.from_store import WHY_UNUSABLE
 from autotune._tables.scoring import quality
 from autotune._tables.statement import counted
 from search_spaces.errors import InputError, NoResultError
+from search_spaces.files.output import write_file
+from search_spaces.files.text import File
 
 DEFAULT_OUT = "autotune-out/report.html"
 HIDDEN = "***"

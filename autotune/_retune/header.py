@@ -6,8 +6,8 @@ from pathlib import Path
 
 from autotune._retune.results import Retuned
 from autotune._setting import Setting
+from search_spaces.files.templates import distinct, identifier, render
 from search_spaces.heuristic import Constants, Heuristic
-from search_spaces.templates import distinct, identifier, render
 
 _UNSAFE_IN_A_COMMENT = re.compile(r"[^\w .,:;()+=%-]", re.ASCII)
 

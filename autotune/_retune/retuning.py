@@ -10,8 +10,6 @@ from typing import Any
 
 from autotune import _registry
 from autotune._evidence import Reader
-from autotune._files.csv_file import File
-from autotune._files.output import make_folder, write_file
 from autotune._outputs import safe_stem
 from autotune._registry.plugin import Plugin
 from autotune._retune.assessment import assess
@@ -32,6 +30,8 @@ from autotune._stored_setting import find_target
 from autotune._workload import read_workload
 from runners.runner import Runner, Trust
 from search_spaces.errors import InputError, NoResultError
+from search_spaces.files.output import make_folder, write_file
+from search_spaces.files.text import File
 from search_spaces.heuristic import Heuristic
 from search_spaces.target import Target
 

@@ -9,8 +9,8 @@ from autotune._store.records import Entry
 from autotune._study import load_study
 from autotune._workload import inline_entry, merged
 from search_spaces.errors import InputError, unknown
+from search_spaces.files.text import read_toml
 from search_spaces.heuristic import Heuristic, Threshold
-from search_spaces.text_files import read_toml
 
 MOST_THRESHOLDS = 10
 """Each doubles the work."""

@@ -15,9 +15,9 @@ from autotune._store.connection import Location, connect
 from autotune._store.link import Link, Rows
 from autotune._store.records import Entry, Purpose, Record, Run, Source, digest, key
 from runners.runner import Outcome, Status, Trust
+from search_spaces.declared.recorded import continuing
 from search_spaces.errors import InputError
 from search_spaces.fields import Problem
-from search_spaces.recorded import continuing
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_spaces.configs import Floats
-from search_spaces.expressions import Constant, Expression, Name, Operation, evaluate
+from search_spaces.expressions.tree import Constant, Expression, Name, Operation, evaluate
 
 MOST_LABELS = 32
 MOST_COMBINED = 4

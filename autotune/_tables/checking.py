@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from autotune._evidence import TIE_MARGIN
-from autotune._files.csv_file import File
 from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
 from autotune._store.store import open_store
@@ -16,9 +15,9 @@ from autotune._tables.scoring import Pick, picks, quality
 from autotune._tables.statement import condition_text, counted
 from autotune._tables.table import Quality, Rule, Table
 from search_spaces.errors import InputError, at, unknown
-from search_spaces.expressions import names
+from search_spaces.expressions.tree import names
 from search_spaces.fields import Config, Problem, describe
-from search_spaces.text_files import parse_json, read_text
+from search_spaces.files.text import File, parse_json, read_text
 
 LARGEST_BYTES = 2**24
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from autotune._evidence import Case
 from autotune._setting import Setting
-from autotune._tables.conditions import Holds, folded, with_safe_divisions
 from autotune._tables.grid import Grid
 from autotune._tables.losses import Losses
 from search_spaces.configs import Bools
-from search_spaces.expressions import Expression
+from search_spaces.expressions.conditions import Holds, folded, with_safe_divisions
+from search_spaces.expressions.tree import Expression
 
 MOST_GUARDS = 64
 """Of one config."""

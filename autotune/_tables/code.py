@@ -6,12 +6,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from autotune._tables.c_expressions import Printer, literal, type_of
-from autotune._tables.conditions import parts, renamed, shared_terms, with_named_quantities
 from autotune._tables.names import identifiers
 from autotune._tables.statement import statement
 from autotune._tables.table import Column, Table
-from search_spaces.expressions import (
+from search_spaces.expressions.c_text import Printer, literal, type_of
+from search_spaces.expressions.conditions import parts, renamed, shared_terms, with_named_quantities
+from search_spaces.expressions.operators import FUNCTIONS
+from search_spaces.expressions.tree import (
     Expression,
     Operation,
     conjuncts,
@@ -20,7 +21,6 @@ from search_spaces.expressions import (
     to_python,
 )
 from search_spaces.fields import Value
-from search_spaces.operators import FUNCTIONS
 
 WIDTH = 96
 _PYTHON_HELPERS = {

@@ -14,7 +14,7 @@ from numpy.random import RandomState
 from autotune._tables.axes import MOST_ALIGNMENT_BITS, Axis, Scale, axes_of, is_size
 from autotune._tables.losses import UNKNOWN_PENALTY, Columns, Losses
 from search_spaces.configs import Floats, Ints
-from search_spaces.expressions import Expression, names
+from search_spaces.expressions.tree import Expression, names
 
 MANY_PROBLEMS = 200
 """With fewer, neighbours are too far away to speak for a real problem, and the stand-ins only

@@ -7,7 +7,6 @@ import numpy as np
 
 from autotune._tables.axes import Label
 from autotune._tables.choices import Choice, fences
-from autotune._tables.conditions import Holds, simplified, with_safe_divisions
 from autotune._tables.drafts import Drafts, Objective
 from autotune._tables.estimates import estimate
 from autotune._tables.grid import Cut, Grid
@@ -16,7 +15,8 @@ from autotune._tables.polish import polished
 from autotune._tables.rule_search import pruned, search
 from autotune._tables.table import Rule
 from search_spaces.configs import Floats
-from search_spaces.expressions import Expression
+from search_spaces.expressions.conditions import Holds, simplified, with_safe_divisions
+from search_spaces.expressions.tree import Expression
 
 LEAST_PRICE = 0.002
 PRICE_PER_PROBLEM = 5e-5

@@ -5,8 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from autotune._evidence import Case, Reader
-from autotune._files.csv_file import File
-from autotune._files.output import write_file
 from autotune._outputs import Tuned, safe_stem, writers
 from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
@@ -15,6 +13,8 @@ from autotune._stored_setting import stored_setting
 from autotune._tables.learning import learn_table
 from autotune._tables.table import DEFAULT_MAX_RULES, Table
 from search_spaces.errors import InputError, NoResultError, unknown
+from search_spaces.files.output import write_file
+from search_spaces.files.text import File
 
 WHY_UNUSABLE = "Its results failed, are illegal under these options, or rest on older figures."
 

@@ -16,7 +16,7 @@ from autotune._tables.losses import Losses, covering_configs
 from autotune._tables.scoring import Pick, picks, quality
 from autotune._tables.table import Column, Quality, Rule, Table
 from search_spaces.configs import Ints
-from search_spaces.expressions import Expression
+from search_spaces.expressions.tree import Expression
 from search_spaces.fields import Config, Field
 
 SHORTLIST_PER_RULE = 3

@@ -4,7 +4,7 @@ import keyword
 import re
 from collections.abc import Collection, Iterable
 
-from search_spaces.templates import identifier
+from search_spaces.files.templates import identifier
 
 _MACRO = re.compile(
     r"(U?INT\w*|SIZE|SSIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MAX|MIN|WIDTH)"

@@ -9,9 +9,9 @@ import numpy as np
 from autotune._evidence import TIE_MARGIN, Case
 from autotune._setting import Setting
 from autotune._store.records import key
-from autotune._tables.conditions import Holds
 from autotune._tables.losses import columns_of
 from autotune._tables.table import Quality, Rule, Slower
+from search_spaces.expressions.conditions import Holds
 from search_spaces.fields import Config, Problem
 
 BEST_UNKNOWN_SHARE = 0.5

@@ -2,8 +2,8 @@
 
 from pydantic import Field
 
-from autotune._files.sections import Section
 from autotune._tables.table import DEFAULT_MAX_RULES
+from search_spaces.files.sections import Section
 
 
 class TableSettings(Section):

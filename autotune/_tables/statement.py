@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from autotune._tables.table import Column, Quality, Table
-from search_spaces.expressions import TRUE, Expression, to_python
+from search_spaces.expressions.tree import TRUE, Expression, to_python
 from search_spaces.fields import Problem, describe
 
 MOST_LABELS = 8

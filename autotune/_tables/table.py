@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from autotune._tables.conditions import renamed
 from autotune._tables.names import identifiers
-from search_spaces import expressions
 from search_spaces.errors import InputError, at, unknown
-from search_spaces.expressions import Expression
+from search_spaces.expressions.conditions import renamed
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import Expression, evaluate, to_python
 from search_spaces.fields import Config, Problem
 
 FORMAT_VERSION = 1
@@ -100,7 +100,7 @@ class Table:
 
     def select(self, /, **problem: Any) -> Config | None:
         values = self._filled(problem)
-        matches = (rule for rule in self.rules if expressions.evaluate(rule.when, values))
+        matches = (rule for rule in self.rules if evaluate(rule.when, values))
         return next((dict(rule.config) for rule in matches), None)
 
     def spans(self, problem: Problem) -> bool:
@@ -127,7 +127,7 @@ class Table:
             "config_columns": list(map(asdict, self.config_columns)),
             "held_out": asdict(self.held_out) if self.held_out else None,
             "rules": [
-                {"when": expressions.to_python(when), "config": rule.config}
+                {"when": to_python(when), "config": rule.config}
                 for rule, when in zip(self.rules, self.conditions(), strict=True)
             ],
         }
@@ -148,8 +148,8 @@ class Table:
         rules = []
         for number, rule in enumerate(fields["rules"], 1):
             with at(f"rule {number}"):
-                when = expressions.parse(rule["when"])
-                for name in sorted(expressions.names(when) - names.keys()):
+                when = parse(rule["when"])
+                for name in sorted(names(when) - names.keys()):
                     raise unknown("column", name, names)
             rules.append(Rule(renamed(when, names), dict(rule["config"])))
         fields["rules"] = rules

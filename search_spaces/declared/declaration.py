@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from search_spaces import expressions
+from search_spaces.declared.recorded import exact_value
 from search_spaces.declared.t1 import read_t1
 from search_spaces.errors import InputError, at, unknown
+from search_spaces.expressions.parsing import parse
 from search_spaces.fields import Config, Problem, Value
-from search_spaces.recorded import exact_value
 
 MOST_PARAMETERS = 200
 MOST_VALUES = 65_536
@@ -53,7 +53,7 @@ def _constraints(given: Sequence[str]) -> list[str]:
         with at(f"constraint {number}"):
             if not isinstance(text, str):
                 raise InputError('it must be text, such as "x * y <= 512", so that it is stored.')
-            expressions.parse(text)
+            parse(text)
     return texts
 
 
@@ -87,7 +87,7 @@ class Space:
             self.baseline = None if baseline is None else self._whole(baseline)
         if isinstance(model, str):
             with at("model"):
-                expressions.parse(model)
+                parse(model)
         self._listed: Sequence[Mapping[str, Any]] | None = None
 
     def _whole(self, config: Mapping[str, Any]) -> Config:

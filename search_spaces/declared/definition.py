@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_spaces.declared.declaration import Space, spelling
+from search_spaces.declared.recorded import typed_columns
 from search_spaces.errors import InputError
-from search_spaces.recorded import typed_columns
 
 CODE = np.dtype("<u2")
 

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from search_spaces import expressions
-from search_spaces.expressions import Expression
+from search_spaces.expressions.tree import Expression, evaluate
 
 MOST_LISTED = 2**18
 """A space with more legal configs is sampled."""
@@ -26,7 +25,7 @@ class Constraint:
     parameters: frozenset[str]
 
     def holds(self, values: Mapping[str, Any], shape: tuple[int, ...]) -> Column:
-        result = np.asarray(expressions.evaluate(self.expression, values))
+        result = np.asarray(evaluate(self.expression, values))
         # A division by zero gives NaN, which differs from itself.
         return np.broadcast_to(result.astype(bool) & (result == result), shape)
 

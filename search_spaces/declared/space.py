@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from search_spaces import expressions
 from search_spaces.configs import Configs
 from search_spaces.declared.declaration import spelling
 from search_spaces.declared.definition import unpacked
 from search_spaces.declared.enumeration import Column, Constraint, Listing, list_legal
+from search_spaces.declared.recorded import RecordedSpace, plain_value
 from search_spaces.declared.targets import labelled_target
 from search_spaces.errors import at, unknown
-from search_spaces.expressions import Expression
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import Expression, all_of, names, substitute
 from search_spaces.fields import Config, Field, Options, Problem, Value
 from search_spaces.heuristic import Heuristic
-from search_spaces.recorded import RecordedSpace, plain_value
 from search_spaces.space import Candidates
 from search_spaces.target import Target
 
@@ -41,9 +41,9 @@ class DeclaredSpace(RecordedSpace):
             Field(f.name, f.type, partial(_declared, self._spellings[f.name]), "", sparse=True)
             for f in self.config_fields
         ]
-        trees = {text: expressions.parse(text) for text in definition["constraints"]}
+        trees = {text: parse(text) for text in definition["constraints"]}
         self._constraints = [
-            Constraint(text, tree, frozenset(expressions.names(tree) & self._values.keys()))
+            Constraint(text, tree, frozenset(names(tree) & self._values.keys()))
             for text, tree in trees.items()
         ]
         self._baseline = self.config(definition["baseline"] or {})
@@ -58,7 +58,7 @@ class DeclaredSpace(RecordedSpace):
     ) -> dict[str, Any]:
         """The fields of the problem and the target that an expression names."""
         known = {"target": target.name} | target.figures | problem
-        wanted = sorted(expressions.names(expression) - self._values.keys())
+        wanted = sorted(names(expression) - self._values.keys())
         for name in wanted:
             if name not in known:
                 raise unknown("name", name, [*self._values, *known])
@@ -148,8 +148,8 @@ class DeclaredSpace(RecordedSpace):
         self, config: Config, problem: Problem, target: Target, options: Options
     ) -> Expression:
         fixed = {k: v for k, v in self._fixed(problem, target).items() if k not in problem}
-        return expressions.all_of(
-            expressions.substitute(constraint.expression, fixed | self.config(config))
+        return all_of(
+            substitute(constraint.expression, fixed | self.config(config))
             for constraint in self._constraints
-            if expressions.names(constraint.expression) & problem.keys()
+            if names(constraint.expression) & problem.keys()
         )

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from search_spaces import expressions
 from search_spaces.errors import InputError, at
-from search_spaces.text_files import LARGEST_TOML_BYTES, parse_json, read_text
+from search_spaces.expressions.parsing import DEEPEST_NESTING, convert, syntax_tree
+from search_spaces.expressions.tree import evaluate, names
+from search_spaces.files.text import LARGEST_TOML_BYTES, parse_json, read_text
 
 MOST_ITEMS = 100_000
 """That one list's text may make, counting those it then drops."""
@@ -40,7 +41,7 @@ def read_t1(path: Path) -> dict[str, Any]:
 
 def value_list(text: str) -> list[Any]:
     """Works out Python's lists, ranges, sums of lists and comprehensions, without running them."""
-    return _Lists().items(expressions.syntax_tree(text), {}, expressions.DEEPEST_NESTING)
+    return _Lists().items(syntax_tree(text), {}, DEEPEST_NESTING)
 
 
 class _Lists:
@@ -54,10 +55,10 @@ class _Lists:
 
     def _value(self, node: ast.expr, bound: Mapping[str, Any]) -> Any:
         self._spend(sum(1 for _ in ast.walk(node)) // 8)
-        expression = expressions.convert(node)
-        for name in expressions.names(expression) - bound.keys():
+        expression = convert(node)
+        for name in names(expression) - bound.keys():
             raise InputError(f'its list names "{name}", which has no value there.')
-        return expressions.evaluate(expression, bound)
+        return evaluate(expression, bound)
 
     def items(self, node: ast.expr, bound: Mapping[str, Any], depth: int) -> list[Any]:
         match node if depth else None:

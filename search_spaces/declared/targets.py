@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from search_spaces.errors import InputError, at
+from search_spaces.files.text import read_toml
 from search_spaces.target import FORMAT_VERSION, Target, built_in_names, is_file, load_target
-from search_spaces.text_files import read_toml
 
 FAMILY = "gpu"
 

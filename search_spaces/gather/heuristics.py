@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from search_spaces.fields import Config, Options, Problem
+from search_spaces.files.templates import render
 from search_spaces.gather.gpu import gpu_of
 from search_spaces.gather.kernels import BLOCK_SIZES, KERNELS, STOCK_BLOCK_SIZE
 from search_spaces.gather.legality import most_elements
@@ -12,7 +13,6 @@ from search_spaces.gather.problems import elements, is_innermost
 from search_spaces.gather.sweep import sweep
 from search_spaces.heuristic import Choices, Constants, Heuristic, Parameters, Threshold
 from search_spaces.target import Target
-from search_spaces.templates import render
 
 DOCUMENTED = {
     "opt_threshold": 1000,

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from search_spaces.gather.problems import ELEMENT_BYTES
-from search_spaces.models.graph import Operation, Tensor, lengths_of
-from search_spaces.models.readers import migraphx_reader, onnx_reader
+from search_spaces.ir.graph import Operation, Tensor, lengths_of
+from search_spaces.ir.readers import migraphx_reader, onnx_reader
 from search_spaces.shapes import shape_text
 
 FEWEST_FOR_A_PATTERN = 8

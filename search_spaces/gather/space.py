@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Configs
-from search_spaces.expressions import Constant, Expression, Name, Operation, all_of, parse
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of
 from search_spaces.fields import Config, Options, Problem
 from search_spaces.gather import kernels, legality, problems
 from search_spaces.gather.gpu import FAMILY, gpu_of

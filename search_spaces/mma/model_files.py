@@ -6,9 +6,9 @@ from itertools import zip_longest
 from typing import Any
 
 from search_spaces.errors import InputError
+from search_spaces.ir.graph import Operation, lengths_of
+from search_spaces.ir.readers import migraphx_reader, onnx_reader
 from search_spaces.mma.problems import ELEMENT_BITS
-from search_spaces.models.graph import Operation, lengths_of
-from search_spaces.models.readers import migraphx_reader, onnx_reader
 
 
 def _problem(operation: Operation, **columns: Any) -> Mapping[str, Any] | str:

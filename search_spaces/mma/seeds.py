@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from search_spaces.fields import Options
+from search_spaces.files.templates import render
 from search_spaces.heuristic import Choices, Constants
 from search_spaces.mma.intrinsics import Intrinsic
 from search_spaces.mma.problems import SCALE_BLOCK, Gemm
 from search_spaces.target import Target
-from search_spaces.templates import render
 
 SIZES = ("small", "medium", "large", "very_large")
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from search_spaces.configs import Configs
 from search_spaces.errors import at
-from search_spaces.expressions import Constant, Expression, Name, Operation, all_of, compare
+from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of, compare
 from search_spaces.fields import Config, Options, Problem, describe
 from search_spaces.mma import dma, enumeration, legality, problems, schedules
 from search_spaces.mma.gpu import gpu_of

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from search_spaces.fields import Config, Problem, parse_fields
+from search_spaces.files.templates import distinct, identifier, render
 from search_spaces.rvv import columns, intrinsics, loops
 from search_spaces.rvv.dataflow import Value
 from search_spaces.rvv.dialect.drafts import Edit, edited
@@ -15,7 +16,6 @@ from search_spaces.rvv.dialect.reader import ReadLoop, read_loops
 from search_spaces.rvv.dialect.rewriting import Rewriter, policy
 from search_spaces.rvv.instructions import Kind
 from search_spaces.rvv.strips import Program, Span, Step, chosen_form, field_by_field, programs
-from search_spaces.templates import distinct, identifier, render
 
 MARK = "// autotune:"
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from search_spaces.configs import Configs
 from search_spaces.errors import at
-from search_spaces.expressions import Expression, Name, all_of, compare
+from search_spaces.expressions.tree import Expression, Name, all_of, compare
 from search_spaces.fields import Config, Options, Problem
 from search_spaces.rvv import attributes, intrinsics, legality, loops
 from search_spaces.rvv.attributes import Attributes

@@ -10,7 +10,7 @@ import numpy as np
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Bools, Configs, Floats, Ints
 from search_spaces.errors import InputError, at
-from search_spaces.expressions import Expression, evaluate, to_python
+from search_spaces.expressions.tree import Expression, evaluate, to_python
 from search_spaces.fields import LARGEST_SIZE, Problem
 from search_spaces.vortex.accesses import LOCAL_SPACE, MOST_COUNT, Stride, parse_accesses
 from search_spaces.vortex.machine import Machine

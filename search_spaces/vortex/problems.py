@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from search_spaces import expressions
 from search_spaces.errors import InputError, at, unknown
-from search_spaces.expressions import Expression
+from search_spaces.expressions.parsing import LONGEST_TEXT, convert, parse
+from search_spaces.expressions.tree import Expression, names, to_python
 from search_spaces.fields import NUMBER, Field, Problem, integer
 from search_spaces.vortex.accesses import MOST_COUNT, format_accesses, parse_accesses
 
@@ -48,11 +48,11 @@ def _accesses(name: str) -> Field:
 
 @lru_cache(maxsize=1024)
 def formula(text: str) -> Expression:
-    return _in_block(expressions.parse(text))
+    return _in_block(parse(text))
 
 
 def _in_block(expression: Expression) -> Expression:
-    for name in sorted(expressions.names(expression) - set(FORMULA_NAMES)):
+    for name in sorted(names(expression) - set(FORMULA_NAMES)):
         raise unknown("name", name, FORMULA_NAMES)
     return expression
 
@@ -61,7 +61,7 @@ def _in_block(expression: Expression) -> Expression:
 def formulas(text: str) -> Mapping[str, Expression]:
     """The assignments of a `by_block` column, such as `local_bytes=4 * block_x, barriers=2`."""
     try:
-        too_long = len(text) > expressions.LONGEST_TEXT
+        too_long = len(text) > LONGEST_TEXT
         call = None if too_long else ast.parse(f"f({text})", mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         call = None
@@ -70,11 +70,11 @@ def formulas(text: str) -> Mapping[str, Expression]:
     for keyword in call.keywords:
         if keyword.arg not in FACTS:
             raise unknown("column", keyword.arg, FACTS)
-    return {str(each.arg): _in_block(expressions.convert(each.value)) for each in call.keywords}
+    return {str(each.arg): _in_block(convert(each.value)) for each in call.keywords}
 
 
 def format_formulas(by_name: Mapping[str, Expression]) -> str:
-    return ", ".join(f"{n}={expressions.to_python(by_name[n])}" for n in FACTS if n in by_name)
+    return ", ".join(f"{n}={to_python(by_name[n])}" for n in FACTS if n in by_name)
 
 
 def _by_block(given: Any) -> str:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Configs
-from search_spaces.expressions import Constant, Expression, Name, Operation, all_of, compare
+from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of, compare
 from search_spaces.fields import Config, Options, Problem, integer
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target, with_defaults

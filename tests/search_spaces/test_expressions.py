@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from search_spaces.errors import InputError
-from search_spaces.expressions import evaluate, names, parse, substitute, to_python
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import evaluate, names, substitute, to_python
 
 NUMBERS = st.recursive(
     st.sampled_from(["x", "y", "1", "2", "7", "-3", "4294967296"]),

@@ -14,7 +14,7 @@ from runners.mma.iree import compiler
 from runners.mma.iree.products import Product
 from runners.process import run_process
 from search_spaces.errors import InputError
-from search_spaces.text_files import decode, read_bytes
+from search_spaces.files.text import decode, read_bytes
 
 LARGEST_FILE_BYTES = 2**31
 DEEPEST_NESTING = 256

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from runners.mma.iree.products import ROLE_NAMES
 from runners.mma.iree.texts import Range
-from search_spaces.expressions import (
+from search_spaces.expressions.tree import (
     Constant,
     Expression,
     Name,

@@ -7,6 +7,7 @@ from typing import Any
 
 from search_spaces.errors import InputError, at
 from search_spaces.fields import LARGEST_SIZE, whole_number
+from search_spaces.files.text import MIB, read_text
 from search_spaces.rvv.columns import NONE
 from search_spaces.rvv.dialect import pins
 from search_spaces.rvv.dialect.graph import is_undefined, type_of
@@ -16,7 +17,6 @@ from search_spaces.rvv.dialect.pressure import live_groups
 from search_spaces.rvv.dialect.tokens import walk
 from search_spaces.rvv.loops import listed, loop_of
 from search_spaces.rvv.vtype import LARGEST_GROUP, LMULS, group_at, lmul_name
-from search_spaces.text_files import MIB, read_text
 from search_spaces.workloads import Found
 
 LARGEST_FILE_BYTES = MIB

@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from search_spaces.errors import InputError
-from search_spaces.text_files import decode, read_bytes
+from search_spaces.files.text import decode, read_bytes
 from search_spaces.vortex.polygeist.syntax import Op, Region, scan, walk
 
 LARGEST_FILE_BYTES = 2**25

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from search_spaces.errors import InputError
-from search_spaces.templates import distinct
+from search_spaces.files.templates import distinct
 from search_spaces.vortex.polygeist import descs
 from search_spaces.vortex.polygeist.descs import Desc
 from search_spaces.vortex.polygeist.module import Module

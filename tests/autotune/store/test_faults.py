@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import autotune
-from autotune._files.output import write_file
+from search_spaces.files.output import write_file
 
 SPACE = autotune.Space("s", {"x": range(1, 3000)})
 NOBODY = 65534

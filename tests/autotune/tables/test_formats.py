@@ -13,10 +13,11 @@ import numpy as np
 import pytest
 
 import autotune
-from autotune._tables.conditions import parts, with_safe_divisions
 from autotune._tables.formats import FORMATS
 from autotune._tables.table import Column, Rule, Table
-from search_spaces.expressions import Constant, parse
+from search_spaces.expressions.conditions import parts, with_safe_divisions
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import Constant
 
 NASTY = [
     "=cmd|' /C calc'!A0",

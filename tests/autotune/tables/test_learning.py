@@ -19,7 +19,8 @@ from autotune._tables.from_store import stored_cases
 from autotune._tables.learning import learn_table
 from autotune._tables.thresholds import roundest
 from benchmarks import tables_on_shapes
-from search_spaces.expressions import conjuncts, parse, to_python
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import conjuncts, to_python
 
 SIZES = [16, 48, 100, 300, 700, 1500, 5000]
 GRID = [{"m": m, "n": n} for m in SIZES for n in SIZES]

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import autotune
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, NoResultError
-from search_spaces.expressions import evaluate
+from search_spaces.expressions.tree import evaluate
 from search_spaces.vortex.space import VortexSpace
 
 SPACE = VortexSpace()

@@ -10,7 +10,7 @@ from autotune._outputs import Tuned
 from autotune._registry.spaces.vortex.answers import among_variants, block_of
 from autotune._setting import Setting
 from autotune._store.records import key
-from search_spaces.templates import distinct, identifier, render
+from search_spaces.files.templates import distinct, identifier, render
 from search_spaces.vortex.problems import Block, regions
 
 SWEEP = [2**n for n in range(6, 25)]

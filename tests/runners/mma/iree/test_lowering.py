@@ -8,7 +8,8 @@ from runners.mma.iree.products import canonical
 from runners.mma.iree.ranges import ranges_for
 from runners.mma.iree.texts import Range
 from runners.mma.iree.trimming import trimmed
-from search_spaces.expressions import evaluate, parse
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import evaluate
 
 COUNTS = st.integers(1, 6)
 SIZES = st.integers(2, 5000)

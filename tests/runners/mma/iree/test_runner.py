@@ -13,7 +13,7 @@ from runners.mma.iree.runner import SimulatingRunner, TimingRunner, Verifier, ma
 from runners.runner import Status
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError
-from search_spaces.expressions import evaluate
+from search_spaces.expressions.tree import evaluate
 
 pytestmark = pytest.mark.usefixtures("iree")
 

@@ -16,9 +16,10 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper, shape_inference
 
-from search_spaces import expressions
 from search_spaces.errors import InputError
-from search_spaces.models.graph import Tensor
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import evaluate
+from search_spaces.ir.graph import Tensor
 from search_spaces.shapes import shape_text
 
 MOST_COMPUTED_ELEMENTS = 2**14
@@ -118,7 +119,7 @@ class Shapes:
             # Exporters name some sizes by a formula, such as `past_sequence_length + 1`.
             with suppress(InputError, KeyError):
                 if not name.isidentifier() and name != place:
-                    size = expressions.evaluate(expressions.parse(name), self._dims)
+                    size = evaluate(parse(name), self._dims)
                     if type(size) is int and 0 <= size < 2**62:
                         return size
         return declared if isinstance(declared, int) else names[0]

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import reduce
 
-from search_spaces.expressions import Constant, Expression, Name, Operation, operand_texts
+from search_spaces.expressions.tree import Constant, Expression, Name, Operation, operand_texts
 from search_spaces.fields import Value
-from search_spaces.templates import string_literal
+from search_spaces.files.templates import string_literal
 
 LARGEST = 2**63 - 1
 LARGEST_UNROLLED_POWER = 8

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import json
+import os
 import tomllib
 import zlib
 from functools import partial
@@ -84,3 +85,6 @@ def parse_json(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"not valid JSON: {error}.") from None
+
+
+File = str | os.PathLike[str]

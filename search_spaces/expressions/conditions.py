@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_spaces.configs import Bools, Ints
-from search_spaces.expressions import (
+from search_spaces.expressions.tree import (
     Constant,
     Expression,
     Name,

@@ -2,7 +2,6 @@
 
 import csv
 import math
-import os
 import re
 import sys
 from array import array
@@ -15,9 +14,7 @@ from pathlib import Path
 
 from search_spaces.errors import InputError, at, nearest
 from search_spaces.fields import NUMBER
-from search_spaces.text_files import read_text
-
-File = str | os.PathLike[str]
+from search_spaces.files.text import File, read_text
 
 MOST_CELLS = 10**8
 MOST_ROWS = 10**7

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from search_spaces.models import migraphx_text
-from search_spaces.models.graph import Describe, Graph, problems_in
+from search_spaces.ir import migraphx_text
+from search_spaces.ir.graph import Describe, Graph, problems_in
 from search_spaces.workloads import WorkloadReader
 
 
 def _read_onnx(path: Path, dims: Mapping[str, int]) -> Graph:
-    from search_spaces.models.onnx_file import read
+    from search_spaces.ir.onnx_file import read
 
     return read(path, dims)
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from search_spaces.errors import InputError, at
-from search_spaces.models.graph import Graph, Operation, Tensor
+from search_spaces.files.text import MIB, read_text
+from search_spaces.ir.graph import Graph, Operation, Tensor
 from search_spaces.shapes import MOST_DIMENSIONS
-from search_spaces.text_files import MIB, read_text
 
 LARGEST_FILE_BYTES = 64 * MIB
 MOST_NUMBERS = 2**14

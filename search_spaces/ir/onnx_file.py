@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from search_spaces.errors import InputError, missing_extra
-from search_spaces.models.graph import Graph, Operation, Tensor
-from search_spaces.text_files import read_bytes
+from search_spaces.files.text import read_bytes
+from search_spaces.ir.graph import Graph, Operation, Tensor
 
 try:
     import onnx
@@ -17,7 +17,7 @@ try:
 except ImportError:
     raise missing_extra("onnx", "reading an ONNX file") from None
 
-from search_spaces.models.onnx_shapes import Shapes, is_standard
+from search_spaces.ir.onnx_shapes import Shapes, is_standard
 
 LARGEST_FILE_BYTES = 2**31
 MOST_NODES = 10**6

@@ -1,0 +1,1 @@
+"""Readers of models and compilers' IR that know no space."""

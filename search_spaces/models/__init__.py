@@ -1,1 +1,0 @@
-"""Reads model files into operations with known shapes, for any space to pick from."""
