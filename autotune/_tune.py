@@ -21,7 +21,7 @@ from autotune._store.store import open_store
 from autotune._study import Search
 from autotune._user_runners import Measuring, function_runner
 from autotune._user_spaces import bound
-from runners.function import Measure
+from runners.generic.function import Measure
 from runners.runner import Status
 from search_spaces.declared.declaration import Space, scalar
 from search_spaces.errors import InputError, NoResultError, at, unknown

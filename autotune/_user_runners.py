@@ -14,10 +14,10 @@ from pydantic import Field
 from autotune._exchange.reading import read_results
 from autotune._registry.plugin import Plugin
 from autotune._store.records import key
-from runners.command import CommandRunner
-from runners.function import FunctionRunner, Measure
-from runners.isolated import Isolated
-from runners.replay import ReplayRunner
+from runners.generic.command import CommandRunner
+from runners.generic.function import FunctionRunner, Measure
+from runners.generic.replay import ReplayRunner
+from runners.processes.isolated import Isolated
 from runners.runner import TRUST_OF_EVIDENCE, Outcome, Runner
 from runners.settings import LONGEST_WAIT_S, watched
 from runners.units import NANOSECONDS, convert, require_convertible

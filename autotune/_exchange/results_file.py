@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from runners.generic.sampling import RunFailedError, as_cost
 from runners.runner import Outcome, Status, Trust
-from runners.sampling import RunFailedError, as_cost
 from search_spaces.target import Target
 
 OWN_KEY = "autotune"

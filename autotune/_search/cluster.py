@@ -16,8 +16,8 @@ from joblib import Parallel, delayed
 from joblib.parallel import ParallelBackendBase
 
 from autotune._search.workers import MOST_JOBS, Arrivals, Task, Workers, evaluate
-from runners.function import FunctionRunner
-from runners.isolated import Isolated
+from runners.generic.function import FunctionRunner
+from runners.processes.isolated import Isolated
 from runners.runner import Runner, Trust
 from runners.settings import LONGEST_WAIT_S
 from search_spaces.errors import InputError, missing_extra

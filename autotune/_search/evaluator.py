@@ -10,7 +10,7 @@ from autotune._search.problem_search import FAILURES_BEFORE_GIVING_UP, Steps
 from autotune._search.workers import Arrivals, Task, Workers
 from autotune._store.records import Purpose, Record, Run, key
 from autotune._store.store import Store
-from runners.process import stop_children
+from runners.processes.programs import stop_children
 from runners.runner import Outcome, Runner, Status, Trust
 from search_spaces.errors import NoResultError
 from search_spaces.fields import Config, Problem

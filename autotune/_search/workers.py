@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from joblib import Parallel, delayed
 
-from runners.process import join_pool
+from runners.processes.programs import join_pool
 from runners.runner import Outcome, Runner
 from search_spaces.errors import InputError
 from search_spaces.fields import Config, Problem

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from runners.process import run_process
+from runners.processes.programs import run_process
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.settings import seconds, watched
 from search_spaces.arithmetic import ceil_div

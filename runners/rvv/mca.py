@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from runners.process import Finished, run_process
+from runners.processes.programs import Finished, run_process
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.rvv.assembly import around_loop, loop_body
 from runners.settings import seconds

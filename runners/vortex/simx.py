@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from runners import settings
-from runners.command import filled
-from runners.process import run_process
+from runners.generic.command import filled
+from runners.processes.programs import run_process
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.vortex import logs
 from search_spaces.fields import Config, Problem, parse_fields

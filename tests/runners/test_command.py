@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from runners.command import CommandRunner, filled
+from runners.generic.command import CommandRunner, filled
 from search_spaces.target import Target
 
 

@@ -7,7 +7,7 @@ from runners.mma.iree import compiler
 from runners.mma.iree.building import write_module
 from runners.mma.iree.lowering import read_config
 from runners.mma.iree.products import Product, canonical
-from runners.process import Finished
+from runners.processes.programs import Finished
 from search_spaces.errors import InputError
 from search_spaces.fields import Config, Problem
 from search_spaces.target import Target

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from runners.process import Finished, run_process
+from runners.processes.programs import Finished, run_process
 from search_spaces.errors import InputError, missing_extra
 from search_spaces.target import Target, built_in_names
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from runners.mma.iree import compiler
 from runners.mma.iree.products import Product
-from runners.process import run_process
+from runners.processes.programs import run_process
 from search_spaces.errors import InputError
 from search_spaces.files.text import decode, read_bytes
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from runners.mma.iree.building import FUNCTION
 from runners.mma.iree.products import Product
 from runners.mma.iree.texts import argument_types
-from runners.process import Finished, run_process
+from runners.processes.programs import Finished, run_process
 
 DISPATCHES = 16
 """Run in one call, so that the host's cost of a call is a small part of each time."""

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runners.process import Finished, run_process
+from runners.generic.sampling import RunFailedError, as_cost, sampled
+from runners.processes.programs import Finished, run_process
+from runners.processes.turns import TURNS
 from runners.runner import Outcome, Runner, Status, Trust
-from runners.sampling import RunFailedError, as_cost, sampled
-from runners.turns import TURNS
 from runners.units import convert
 from search_spaces.errors import InputError, unknown
 from search_spaces.fields import Config, Problem

@@ -9,9 +9,9 @@ from inspect import unwrap
 from types import CodeType
 from typing import Any
 
-from runners.process import LOG_CHARACTERS
+from runners.generic.sampling import RunFailedError, as_cost, sampled
+from runners.processes.programs import LOG_CHARACTERS
 from runners.runner import Outcome, Runner, Status, Trust
-from runners.sampling import RunFailedError, as_cost, sampled
 from runners.units import convert
 from search_spaces.fields import Config, Problem
 from search_spaces.target import Target

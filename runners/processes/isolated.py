@@ -9,13 +9,15 @@ from typing import Any
 
 import cloudpickle
 
-from runners.process import run_process
+from runners.processes.programs import run_process
 from runners.runner import Outcome, Runner, Status
 from search_spaces.errors import InputError
 from search_spaces.fields import Config, Problem
 from search_spaces.target import Target
 
-_CHILD = "import sys; sys.path[:] = sys.argv[2:]; from runners.isolated import serve; serve()"
+_CHILD = (
+    "import sys; sys.path[:] = sys.argv[2:]; from runners.processes.isolated import serve; serve()"
+)
 
 
 class Isolated(Runner):

@@ -1,0 +1,1 @@
+"""Starting and stopping programs, and taking turns on a device."""
