@@ -15,9 +15,9 @@ _MODULES = {
     "autotune._housekeeping.listing": ["studies"],
     "autotune._housekeeping.merging": ["merge"],
     "autotune._housekeeping.pruning": ["prune"],
-    "autotune._registry.plugin": ["Plugin"],
+    "autotune._core.plugin": ["Plugin"],
     "autotune._report.page": ["report"],
-    "autotune._results": ["ImportReport", "Interrupted", "Result", "RunReport", "TuneResult"],
+    "autotune._core.results": ["ImportReport", "Interrupted", "Result", "RunReport", "TuneResult"],
     "autotune._retune.results": ["RetuneReport"],
     "autotune._retune.retuning": ["retune"],
     "autotune._run": ["run"],
@@ -52,6 +52,12 @@ def __dir__() -> list[str]:
 if TYPE_CHECKING:
     from autotune._best import best as best
     from autotune._calibration.calibrate import calibrate as calibrate
+    from autotune._core.plugin import Plugin as Plugin
+    from autotune._core.results import ImportReport as ImportReport
+    from autotune._core.results import Interrupted as Interrupted
+    from autotune._core.results import Result as Result
+    from autotune._core.results import RunReport as RunReport
+    from autotune._core.results import TuneResult as TuneResult
     from autotune._exchange.exporting import export as export
     from autotune._exchange.importing import import_results as import_results
     from autotune._explain import Explanation as Explanation
@@ -59,13 +65,7 @@ if TYPE_CHECKING:
     from autotune._housekeeping.listing import studies as studies
     from autotune._housekeeping.merging import merge as merge
     from autotune._housekeeping.pruning import prune as prune
-    from autotune._registry.plugin import Plugin as Plugin
     from autotune._report.page import report as report
-    from autotune._results import ImportReport as ImportReport
-    from autotune._results import Interrupted as Interrupted
-    from autotune._results import Result as Result
-    from autotune._results import RunReport as RunReport
-    from autotune._results import TuneResult as TuneResult
     from autotune._retune.results import RetuneReport as RetuneReport
     from autotune._retune.retuning import retune as retune
     from autotune._run import run as run

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from autotune._core.context import Setting, TargetName
+from autotune._core.plugin import ModelRunner
+from autotune._core.records import Purpose, Record, Source, key
+from autotune._core.results import Result
 from autotune._evidence import Reader, weigh
-from autotune._registry.plugin import ModelRunner
-from autotune._results import Result
-from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
-from autotune._store.records import Purpose, Record, Source, key
 from autotune._store.store import Store, open_store
 from autotune._stored_setting import stored_setting
 from autotune._tables.table import Table

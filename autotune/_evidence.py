@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from autotune._results import Baseline, Result
-from autotune._setting import Setting
-from autotune._store.records import IMPORT_KIND, Entry, Purpose, Record, Source, key
+from autotune._core.context import Setting
+from autotune._core.records import IMPORT_KIND, Entry, Purpose, Record, Source, key
+from autotune._core.results import Baseline, Result
 from autotune._store.store import Store
 from runners.runner import Status, Trust
 from search_spaces.errors import unknown

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autotune import _registry
 from autotune._best import from_model
-from autotune._registry.plugin import ModelRunner
+from autotune._core import registry
+from autotune._core.context import Setting, TargetName
+from autotune._core.plugin import ModelRunner
+from autotune._core.records import Source
 from autotune._scoring import fact_rows
-from autotune._setting import Setting, TargetName
-from autotune._store.records import Source
 from cost_models.model import Term
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, unknown
@@ -45,7 +45,7 @@ def explain(
     options: Mapping[str, Any] | None = None,
 ) -> Explanation:
     """`values` holds a problem and a config. By default the `heuristic` or model picks it."""
-    setting = Setting.of(_registry.load(space), target, options, heuristic)
+    setting = Setting.of(registry.load(space), target, options, heuristic)
     model, known = setting.plugin.model, setting.space
     if model is None:
         raise InputError(f'space "{space}" has no cost model to explain with.')

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from autotune._core.context import Setting
+from autotune._core.plugin import Plugin
 from autotune._evidence import Case
-from autotune._registry.plugin import Plugin
-from autotune._setting import Setting
 from autotune._tables.formats import FORMATS
 from autotune._tables.table import Table
 from search_spaces.errors import InputError

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from autotune._setting import TargetName
+from autotune._core.context import TargetName
 from search_spaces.errors import InputError, at
 from search_spaces.files.csv_file import Row, Sheet
 from search_spaces.target import Target

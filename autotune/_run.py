@@ -8,16 +8,16 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+from autotune._core.context import TargetName
+from autotune._core.records import Purpose, key
+from autotune._core.results import Interrupted, RunReport
 from autotune._evidence import Case
 from autotune._outputs import Tuned, safe_stem, write_outputs
-from autotune._results import Interrupted, RunReport
 from autotune._search.cluster import cluster
 from autotune._search.problem_search import UNLIMITED
 from autotune._search.tuning import Progress, Tuning
 from autotune._search.workers import Workers
-from autotune._setting import TargetName
 from autotune._store.connection import Location
-from autotune._store.records import Purpose, key
 from autotune._store.store import open_store
 from autotune._study import Study, load_study
 from autotune._tables.from_store import remember

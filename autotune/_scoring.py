@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autotune._registry.plugin import ModelRunner, Plugin
+from autotune._core.context import Setting, TargetName
+from autotune._core.plugin import ModelRunner, Plugin
+from autotune._core.records import key
 from autotune._rows import rows_by_target
-from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
-from autotune._store.records import key
 from autotune._stored_setting import any_space
 from runners.runner import Runner, Status
 from search_spaces.configs import Configs

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from autotune import _registry
-from autotune._setting import TargetName
+from autotune._core import registry
+from autotune._core.context import TargetName
 from search_spaces.errors import InputError, unknown
 from search_spaces.files.output import write_file
 from search_spaces.files.text import File, read_toml
@@ -18,8 +18,8 @@ DEFAULT_STUDY = "llama3_gemms"
 def targets(space: str | None = None, *, target: TargetName | None = None) -> list[dict[str, Any]]:
     """The built-in targets, or just `target`, each with its `space`, `name` and figures."""
     found, errors = [], []
-    for name in [space] if space else _registry.installed_names():
-        known = _registry.load(name).space
+    for name in [space] if space else registry.installed_names():
+        known = registry.load(name).space
         try:
             loaded = list(map(known.target, [str(target)] if target else known.target_names()))
         except InputError as error:

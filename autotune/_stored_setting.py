@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from autotune import _registry
-from autotune._registry.plugin import Plugin
-from autotune._setting import Setting, TargetName
+from autotune._core import registry
+from autotune._core.context import Setting, TargetName
+from autotune._core.plugin import Plugin
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from search_spaces.errors import InputError, nearest, unknown
@@ -46,15 +46,15 @@ def stored_setting(
     options: Mapping[str, Any] | None,
     heuristic: str | None,
 ) -> Setting:
-    plugin = _registry.load(space, store.definitions(space))
+    plugin = registry.load(space, store.definitions(space))
     return Setting.of(plugin, find_target(store, plugin.space, target), options, heuristic)
 
 
 @contextmanager
 def any_space(space: str, db: Location) -> Iterator[tuple[Plugin, Callable[[TargetName], Target]]]:
     """A space and the way to its targets, opening the store only for one that is not installed."""
-    if _registry.is_installed(space):
-        plugin = _registry.load(space)
+    if registry.is_installed(space):
+        plugin = registry.load(space)
         yield plugin, lambda target: plugin.space.target(os.fspath(target))
         return
     with open_store(db, create=False) as store:
@@ -64,5 +64,5 @@ def any_space(space: str, db: Location) -> Iterator[tuple[Plugin, Callable[[Targ
 
             plugin = bound(Space.from_t1(space), [])
         else:
-            plugin = _registry.load(space, store.definitions(space))
+            plugin = registry.load(space, store.definitions(space))
         yield plugin, partial(find_target, store, plugin.space)

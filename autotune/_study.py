@@ -8,14 +8,14 @@ from typing import Any
 
 from pydantic import ConfigDict, Field
 
-from autotune import _registry
+from autotune._core import registry
+from autotune._core.context import Setting, TargetName
+from autotune._core.plugin import Plugin
+from autotune._core.records import Entry
 from autotune._outputs import writers
-from autotune._registry.plugin import Plugin
 from autotune._search.problem_search import UNLIMITED, Plan
 from autotune._search.samplers import SAMPLERS
 from autotune._search.workers import MOST_JOBS
-from autotune._setting import Setting, TargetName
-from autotune._store.records import Entry
 from autotune._stored_setting import names_t1
 from autotune._tables.settings import TableSettings
 from autotune._user_runners import make_runner
@@ -141,7 +141,7 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
 
 def _plugin(path: Path, given: _StudyFile) -> Plugin:
     if isinstance(given.space, str) and not names_t1(given.space):
-        return _registry.load(given.space)
+        return registry.load(given.space)
     table = {"t1": given.space} if isinstance(given.space, str) else given.space
     if not isinstance(table, dict):
         raise InputError(f"space should be a name, a T1 file or a table, not {table!r}.")

@@ -8,15 +8,15 @@ from typing import Any
 
 from optuna.samplers import BaseSampler
 
-from autotune import _registry
+from autotune._core import registry
+from autotune._core.context import Setting, TargetName
+from autotune._core.records import Entry, Purpose, Record
+from autotune._core.results import Trial, TuneResult
 from autotune._evidence import Evidence
-from autotune._results import Trial, TuneResult
 from autotune._search.samplers import SAMPLERS
 from autotune._search.tuning import Tuning
 from autotune._search.workers import Workers
-from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
-from autotune._store.records import Entry, Purpose, Record
 from autotune._store.store import open_store
 from autotune._study import Search
 from autotune._user_runners import Measuring, function_runner
@@ -63,7 +63,7 @@ def tune(
         raise unknown("sampler", sampler, SAMPLERS)
     with at("problem"):
         values = {name: scalar(value) for name, value in (problem or {}).items()}
-    plugin = _registry.load(space) if isinstance(space, str) else bound(space, [values], unit)
+    plugin = registry.load(space) if isinstance(space, str) else bound(space, [values], unit)
     if isinstance(target, Mapping) and not plugin.space.definition():
         raise InputError("a built-in space's target is a name or a TOML file.")
     setting = Setting.of(plugin, _described(target) if isinstance(target, Mapping) else target)

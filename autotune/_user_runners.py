@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from autotune._core.plugin import Plugin
+from autotune._core.records import key
 from autotune._exchange.reading import read_results
-from autotune._registry.plugin import Plugin
-from autotune._store.records import key
 from runners.generic.command import CommandRunner
 from runners.generic.function import FunctionRunner, Measure
 from runners.generic.replay import ReplayRunner

@@ -6,10 +6,10 @@ from typing import Any
 
 from pydantic import Field
 
-from autotune import _registry
+from autotune._core import registry
+from autotune._core.plugin import Plugin
+from autotune._core.user_plugin import user_plugin
 from autotune._exchange.reading import read_results
-from autotune._registry.plugin import Plugin
-from autotune._registry.users import user_plugin
 from search_spaces.declared.declaration import Space
 from search_spaces.declared.definition import define
 from search_spaces.declared.recorded import plain_value
@@ -51,7 +51,7 @@ def declared_in(table: dict[str, Any], folder: Path, problem_columns: Sequence[s
 
 def bound(space: Space, problems: Sequence[Mapping[str, Any]], unit: str = "") -> Plugin:
     """The space, with the columns that these problems have."""
-    if _registry.is_installed(space.name):
+    if registry.is_installed(space.name):
         raise InputError(f'"{space.name}" is a built-in space. Give yours another name.')
     columns = dict.fromkeys(name for problem in problems for name in problem)
     values = {name: [problem.get(name, "") for problem in problems] for name in columns}

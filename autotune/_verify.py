@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from autotune import _registry
-from autotune._setting import Setting, TargetName
+from autotune._core import registry
+from autotune._core.context import Setting, TargetName
 from autotune._workload import read_workload
 from runners.verification import Verification, Workload
 from search_spaces.errors import InputError
@@ -27,7 +27,7 @@ def verify(
         raise InputError(f"jobs is {jobs}, but must be 1 or more.")
     path, suffixes = Path(spec), list[str]()
     suffix = path.suffix.lower().lstrip(".")
-    for plugin in map(_registry.load, _registry.installed_names()):
+    for plugin in map(registry.load, registry.installed_names()):
         if suffix in plugin.checkers:
             break
         suffixes += plugin.checkers

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from autotune import _registry
-from autotune._registry.plugin import Plugin
-from autotune._store.records import Entry, key
+from autotune._core import registry
+from autotune._core.plugin import Plugin
+from autotune._core.records import Entry, key
 from search_spaces.errors import InputError, NoResultError, at, unknown
 from search_spaces.fields import whole_number
 from search_spaces.files.columns import read_columns
@@ -29,7 +29,7 @@ def workload(
 
     `dims` gives values to the sizes that a model leaves open.
     """
-    entries = read_workload(_registry.load(space), file, dims or {})
+    entries = read_workload(registry.load(space), file, dims or {})
     return [{"name": entry.name, **entry.problem, "count": entry.count} for entry in entries]
 
 

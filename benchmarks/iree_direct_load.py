@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import autotune
-from autotune._setting import Setting
+from autotune._core.context import Setting
 from autotune._starters import STUDIES
 from benchmarks.iree_specs import PLUGIN, draw, simulated
 from runners.mma.iree.building import HEAVY_SPILLS, Built, build_schedule

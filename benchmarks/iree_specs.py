@@ -11,9 +11,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import autotune
-from autotune import _registry
-from autotune._setting import Setting
-from autotune._store.records import Purpose, key
+from autotune._core import registry
+from autotune._core.context import Setting
+from autotune._core.records import Purpose, key
 from autotune._store.store import open_store
 from runners.mma.iree.building import HEAVY_SPILLS
 from runners.mma.iree.products import canonical
@@ -23,7 +23,7 @@ from runners.runner import Status
 from search_spaces.configs import Configs
 from search_spaces.fields import Config, Problem
 
-PLUGIN = _registry.load("mma")
+PLUGIN = registry.load("mma")
 DTYPES, LAYOUTS = ("f16", "bf16", "f32", "i8", "f8"), ("nn", "nt", "tn", "tt")
 STUDY = """space = "mma"
 workload = "model.mlir"

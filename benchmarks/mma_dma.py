@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from autotune import _registry
-from autotune._setting import Setting
+from autotune._core import registry
+from autotune._core.context import Setting
 
 
 def main() -> None:
@@ -19,7 +19,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     with (parser.parse_args().data / "mma" / "dma_on_off.csv").open() as file:
         rows = list(csv.DictReader(file))
-    setting = Setting.of(_registry.load("mma"), "gfx950", {"dma_alignment": "off"})
+    setting = Setting.of(registry.load("mma"), "gfx950", {"dma_alignment": "off"})
     gains: dict[str, list[float]] = {"measured": [], "model": [], "sim": []}
     for row in rows:
         problem = setting.space.problem(

@@ -9,8 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from autotune import _registry
-from autotune._setting import Setting
+from autotune._core import registry
+from autotune._core.context import Setting
 from benchmarks.timing import child_cpu_seconds, cpu_seconds, largest_child_mb
 
 STUDY = (
@@ -20,7 +20,7 @@ STUDY = (
 
 def listing() -> None:
     for target in ("mi300x", "mi355x"):
-        setting = Setting.of(_registry.load("mma"), target)
+        setting = Setting.of(registry.load("mma"), target)
         problem = setting.space.problem({"m": 4096, "n": 4096, "k": 4096, "dtype": "f16"})
         seconds, (found, _) = cpu_seconds(lambda s=setting, p=problem: s.ranked(p), repeats=5)
         count = len(found.configs)

@@ -14,12 +14,12 @@ from pathlib import Path
 import numpy as np
 from scipy.stats import spearmanr
 
-from autotune import _registry
 from autotune._calibration.calibrate import Fitter
 from autotune._calibration.fitting import Sample, with_coefficients
+from autotune._core import registry
 from search_spaces.configs import Configs, Floats
 
-PLUGIN = _registry.load("mma")
+PLUGIN = registry.load("mma")
 SPACE = PLUGIN.space
 
 

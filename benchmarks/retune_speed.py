@@ -15,7 +15,7 @@ import numpy as np
 import optuna
 
 import autotune
-from autotune import _registry
+from autotune._core import registry
 from autotune._retune import thresholds
 from autotune._retune.results import Retuned
 
@@ -58,7 +58,7 @@ def against_optuna() -> None:
 
 
 def on_other_models(found: Retuned) -> None:
-    plugin = _registry.load("mma")
+    plugin = registry.load("mma")
     target, heuristic = plugin.space.target(found.target), plugin.heuristic(found.heuristic)
     stock = heuristic.parameters(target)
     new = {**stock, **{name: change.new for name, change in found.parameters.items()}}

@@ -16,12 +16,12 @@ from pathlib import Path
 
 import numpy as np
 
-from autotune import _registry
 from autotune._calibration.calibrate import simulated
 from autotune._calibration.fitting import Predict, Sample, fit, with_coefficients
+from autotune._core import registry
 from search_spaces.configs import Configs, Floats
 
-PLUGIN = _registry.load("rvv")
+PLUGIN = registry.load("rvv")
 SPACE = PLUGIN.space
 CLOSE = 1.25
 SLOW_HARNESS = {("x60", "lookup"), ("x60", "compact")}

@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 
 import autotune
+from autotune._core.records import key
 from autotune._evidence import Reader
-from autotune._store.records import key
 from autotune._store.store import open_store
 from autotune._stored_setting import stored_setting
 from autotune._tables.learning import Learner

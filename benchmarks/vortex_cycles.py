@@ -21,9 +21,9 @@ from pathlib import Path
 import numpy as np
 
 import autotune
-from autotune import _registry
 from autotune._calibration.calibrate import simulated
 from autotune._calibration.fitting import Predict, Sample, fit, with_coefficients
+from autotune._core import registry
 from cost_models.vortex import model
 from runners.vortex import simulator
 from search_spaces.configs import Configs, Floats
@@ -32,7 +32,7 @@ from search_spaces.target import Target
 from search_spaces.vortex.launches import Launches
 from search_spaces.vortex.machine import machine_of
 
-PLUGIN = _registry.load("vortex")
+PLUGIN = registry.load("vortex")
 SPACE = PLUGIN.space
 NUDGE = 0.3
 simulate = partial(simulated, PLUGIN.runner("sim"))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import autotune
-from autotune import _registry
+from autotune._core import registry
 from autotune._study import load_study
 from runners.runner import Status
 from search_spaces.expressions.tree import evaluate
@@ -27,7 +27,7 @@ class Sample:
         return self.configs.take(picks)
 
 
-@pytest.fixture(scope="module", params=_registry.installed_names())
+@pytest.fixture(scope="module", params=registry.installed_names())
 def samples(request, tmp_path_factory):
     study = load_study(autotune.init(request.param, out=tmp_path_factory.mktemp("study"))[0], [])
     problems = [entry.problem for entry in study.entries]

@@ -10,10 +10,10 @@ import numpy as np
 import tomli_w
 
 from autotune._calibration.fitting import Coefficients, Predict, Sample, fit, with_coefficients
+from autotune._core.context import Setting, TargetName
+from autotune._core.plugin import ModelRunner, Plugin
 from autotune._evidence import Reader
 from autotune._outputs import safe_stem
-from autotune._registry.plugin import ModelRunner, Plugin
-from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._stored_setting import stored_setting

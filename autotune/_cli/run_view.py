@@ -4,9 +4,9 @@ import statistics
 from collections import Counter
 from collections.abc import Sequence
 
-from autotune import _registry
 from autotune._cli.printing import number, print_columns
-from autotune._results import Result, RunReport, Skipped
+from autotune._core import registry
+from autotune._core.results import Result, RunReport, Skipped
 from search_spaces.fields import Config, Problem, describe
 
 MOST_ROWS = 200
@@ -16,7 +16,7 @@ class _Words:
     """A space's short forms, or plain KEY=VALUE for a space that is not installed."""
 
     def __init__(self, name: str) -> None:
-        self._space = _registry.load(name).space if _registry.is_installed(name) else None
+        self._space = registry.load(name).space if registry.is_installed(name) else None
         self.legend = self._space.config_legend if self._space else ""
 
     def problem(self, problem: Problem) -> str:

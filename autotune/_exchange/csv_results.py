@@ -9,8 +9,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from autotune._core.records import IMPORT_KIND
 from autotune._exchange.results_file import OWN_KEY, Item, ResultsFile, failure
-from autotune._store.records import IMPORT_KIND
 from runners.runner import Outcome
 from runners.units import NANOSECONDS
 from search_spaces.errors import InputError, at

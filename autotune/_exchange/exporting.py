@@ -8,15 +8,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from autotune import _registry
+from autotune._core import registry
+from autotune._core.context import TargetName
+from autotune._core.records import Entry, Source, digest
 from autotune._exchange.csv_results import write_csv
 from autotune._exchange.reading import SQLITE_MAGIC, magic, read_results
 from autotune._exchange.results_file import Item, ResultsFile
 from autotune._exchange.t4 import write_t4
-from autotune._setting import TargetName
 from autotune._store import schema
 from autotune._store.connection import Location
-from autotune._store.records import Entry, Source, digest
 from autotune._store.store import Store, open_store
 from autotune._stored_setting import find_target
 from runners.runner import Outcome, Status
@@ -62,7 +62,7 @@ def export(
         except InputError:
             raise InputError(f"{path} is a database, but no export. Choose another name.") from None
     with open_store(db, create=False) as store:
-        known = _registry.load(space, store.definitions(space)).space
+        known = registry.load(space, store.definitions(space)).space
         names = [find_target(store, known, target).name] if target else store.target_names(space)
         wanted = known.problem(problem) if problem else None
         workloads = {

@@ -6,17 +6,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from autotune import _registry
+from autotune._core import registry
+from autotune._core.context import TargetName
+from autotune._core.plugin import Plugin
+from autotune._core.records import IMPORT_KIND, Source
+from autotune._core.results import ImportReport
+from autotune._core.user_plugin import user_plugin
 from autotune._exchange.exporting import FORMAT_VERSION
 from autotune._exchange.intake import Intake
 from autotune._exchange.reading import expected_shape, read_results
 from autotune._exchange.results_file import Item, ResultsFile
-from autotune._registry.plugin import Plugin
-from autotune._registry.users import user_plugin
-from autotune._results import ImportReport
-from autotune._setting import TargetName
 from autotune._store.connection import Location
-from autotune._store.records import IMPORT_KIND, Source
 from autotune._store.store import Store, open_store
 from autotune._stored_setting import find_target
 from autotune._workload import read_workload
@@ -54,7 +54,7 @@ def import_results(
     with open_store(db, create=False) as store:
         stored = store.definitions(space)
     plugin = (
-        _registry.load(space, stored) if space in stored or _registry.is_installed(space) else None
+        registry.load(space, stored) if space in stored or registry.is_installed(space) else None
     )
     results = _read(path, plugin, problem, given, workload, dims or {})
     with expected_shape(f"{path}: its export record"):
@@ -113,7 +113,7 @@ def _read(
 def _new_space(
     name: str, results: ResultsFile, problem: Sequence[str], given: Mapping[str, Any]
 ) -> SearchSpace:
-    for installed in _registry.installed_names():
+    for installed in registry.installed_names():
         if nearest(name, [installed], slip=True):
             raise unknown("space", name, [installed])
     if definition := results.context.get("definition"):

@@ -7,10 +7,10 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
+from autotune._core.records import Entry, Purpose, Record, Run, Source, digest, key
+from autotune._core.results import ImportReport
 from autotune._exchange.results_file import Item, ResultsFile
-from autotune._results import ImportReport
 from autotune._store import schema
-from autotune._store.records import Entry, Purpose, Record, Run, Source, digest, key
 from autotune._store.store import Store, result_row
 from runners.runner import Outcome, Status, Trust
 from runners.units import convert, require_convertible

@@ -8,10 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from autotune import _registry
+from autotune._core import registry
+from autotune._core.context import Setting
+from autotune._core.results import Result
 from autotune._evidence import weigh
-from autotune._results import Result
-from autotune._setting import Setting
 from autotune._store import schema
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
@@ -42,7 +42,7 @@ class StoredStudy:
 
 
 def _setting(store: Store, run: Any) -> Setting:
-    plugin = _registry.load(run.space, store.definitions(run.space))
+    plugin = registry.load(run.space, store.definitions(run.space))
     target = store.target(run.space, run.target) or Target(run.target, {})
     return Setting.of(plugin, plugin.space.restore_target(target), run.settings.get("options"))
 

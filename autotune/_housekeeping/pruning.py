@@ -7,12 +7,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from autotune import _registry
-from autotune._registry.plugin import Plugin
-from autotune._setting import Setting
+from autotune._core import registry
+from autotune._core.context import Setting
+from autotune._core.plugin import Plugin
+from autotune._core.records import IMPORT_KIND, Source
 from autotune._store import schema
 from autotune._store.connection import Location
-from autotune._store.records import IMPORT_KIND, Source
 from autotune._store.store import Store, open_store
 from search_spaces.errors import InputError, unknown
 
@@ -76,9 +76,9 @@ def _of_study(store: Store, name: str) -> Iterator[tuple[Stale, sa.Select[Any]]]
 def _stale(store: Store, superseded: bool) -> Iterator[tuple[Stale, sa.Select[Any]]]:
     definitions = store.definitions()
     for space, target in store.read(sa.select(_runs.space, _runs.target).distinct()):
-        if not (definitions[space] or _registry.is_installed(space)):
+        if not (definitions[space] or registry.is_installed(space)):
             continue
-        plugin, newer = _registry.load(space, definitions), set[str]()
+        plugin, newer = registry.load(space, definitions), set[str]()
         for source in store.sources(space, target):
             runs = sa.select(_runs.id).filter_by(space=space, target=target, source_id=source.id)
             reason = ""

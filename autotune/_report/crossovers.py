@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from autotune._core.records import key
 from autotune._evidence import TIE_MARGIN
 from autotune._report.plot import Card, Listing, Plot, Point, thinned
 from autotune._report.scales import Scale, times
 from autotune._report.subject import Subject
 from autotune._retune.results import Change, Retuned
-from autotune._store.records import key
 from search_spaces.heuristic import NEVER, in_words
 
 TITLE = "Crossovers"

@@ -8,10 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from autotune._core.records import Entry, digest
 from autotune._report.plot import Card, Listing
 from autotune._report.subject import Subject
 from autotune._store import schema
-from autotune._store.records import Entry, digest
 from autotune._tables.statement import counted
 from runners.runner import Status
 from search_spaces.errors import InputError

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from autotune._core.context import Setting
+from autotune._core.records import Entry, Record
 from autotune._evidence import Case, Reader
 from autotune._retune.results import Retuned, recall
-from autotune._setting import Setting
-from autotune._store.records import Entry, Record
 from autotune._store.store import Store
 from autotune._tables.learning import learn_table
 from autotune._tables.scoring import Pick, picks

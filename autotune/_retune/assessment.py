@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from autotune._core.context import Setting
 from autotune._evidence import TIE_MARGIN
 from autotune._retune.costs import Row
 from autotune._retune.fitting import Fit
 from autotune._retune.landscape import Landscape
 from autotune._retune.results import Change, Pick, Retuned, RetunedProblem
-from autotune._setting import Setting
 from search_spaces.configs import Floats
 from search_spaces.fields import Config
 from search_spaces.heuristic import Parameters

@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from autotune._core.context import Setting
+from autotune._core.records import Entry, Purpose, Source, key
 from autotune._evidence import TIE_MARGIN, Evidence, Reader, weigh
 from autotune._search.evaluator import Evaluator
 from autotune._search.problem_search import Steps
-from autotune._setting import Setting
-from autotune._store.records import Entry, Purpose, Source, key
 from autotune._store.store import Store
 from runners.runner import Trust
 from search_spaces.fields import Config

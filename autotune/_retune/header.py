@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from autotune._core.context import Setting
 from autotune._retune.results import Retuned
-from autotune._setting import Setting
 from search_spaces.files.templates import distinct, identifier, render
 from search_spaces.heuristic import Constants, Heuristic
 

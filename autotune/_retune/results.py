@@ -6,8 +6,8 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
+from autotune._core.records import Source
 from autotune._store import schema
-from autotune._store.records import Source
 from autotune._store.store import Store
 from search_spaces.fields import Config, Problem
 from search_spaces.space import SearchSpace

@@ -8,10 +8,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from autotune import _registry
+from autotune._core import registry
+from autotune._core.context import Setting, TargetName
+from autotune._core.plugin import Plugin
+from autotune._core.records import Entry, Source
 from autotune._evidence import Reader
 from autotune._outputs import safe_stem
-from autotune._registry.plugin import Plugin
 from autotune._retune.assessment import assess
 from autotune._retune.costs import Costs, Row, live_row, stored_row
 from autotune._retune.header import header
@@ -22,9 +24,7 @@ from autotune._run import DEFAULT_OUT
 from autotune._search.evaluator import Evaluator
 from autotune._search.tuning import Progress
 from autotune._search.workers import Workers
-from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
-from autotune._store.records import Entry, Source
 from autotune._store.store import Store, open_store
 from autotune._stored_setting import find_target
 from autotune._workload import read_workload
@@ -64,7 +64,7 @@ def retune(
         raise InputError("give a runner to evaluate with, or a source to read, but not both.")
     if dims and workload is None:
         raise InputError("dims are the open sizes of a model. Name its file with --workload.")
-    plugin = _registry.load(space)
+    plugin = registry.load(space)
     rule, evaluating = (
         choose_heuristic(plugin, heuristic),
         None if source else plugin.runner(runner),

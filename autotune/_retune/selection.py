@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from autotune._registry.plugin import Plugin
-from autotune._setting import Setting
+from autotune._core.context import Setting
+from autotune._core.plugin import Plugin
+from autotune._core.records import Entry
 from autotune._starters import STUDIES
-from autotune._store.records import Entry
 from autotune._study import load_study
 from autotune._workload import inline_entry, merged
 from search_spaces.errors import InputError, unknown

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from optuna.samplers import BaseSampler
 
+from autotune._core.context import Setting
+from autotune._core.records import Purpose, Record, Source, digest, key
 from autotune._evidence import vetoed, weigh
 from autotune._search.asker import Asker
 from autotune._search.pools import Known, Pools
 from autotune._search.samplers import SAMPLERS
 from autotune._search.transfer import Transfer
-from autotune._setting import Setting
-from autotune._store.records import Purpose, Record, Source, digest, key
 from runners.runner import Outcome, Status, Trust
 from search_spaces.fields import Config, Problem
 

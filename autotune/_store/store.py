@@ -10,10 +10,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from autotune._core.records import Entry, Purpose, Record, Run, Source, digest, key
 from autotune._store import schema
 from autotune._store.connection import Location, connect
 from autotune._store.link import Link, Rows
-from autotune._store.records import Entry, Purpose, Record, Run, Source, digest, key
 from runners.runner import Outcome, Status, Trust
 from search_spaces.declared.recorded import continuing
 from search_spaces.errors import InputError

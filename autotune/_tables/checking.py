@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from autotune._core.context import Setting, TargetName
 from autotune._evidence import TIE_MARGIN
-from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._stored_setting import stored_setting

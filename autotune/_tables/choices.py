@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
+from autotune._core.context import Setting
 from autotune._evidence import Case
-from autotune._setting import Setting
 from autotune._tables.grid import Grid
 from autotune._tables.losses import Losses
 from search_spaces.configs import Bools

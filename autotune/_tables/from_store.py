@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from autotune._core.context import Setting, TargetName
 from autotune._evidence import Case, Reader
 from autotune._outputs import Tuned, safe_stem, writers
-from autotune._setting import Setting, TargetName
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._stored_setting import stored_setting

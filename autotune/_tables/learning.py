@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from autotune._core.context import Setting
+from autotune._core.records import digest, key
 from autotune._evidence import Case
-from autotune._setting import Setting
-from autotune._store.records import digest, key
 from autotune._tables.axes import is_size
 from autotune._tables.choices import guarded_choices
 from autotune._tables.fitting import Fit, Task

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from autotune._core.context import Setting
+from autotune._core.records import key
 from autotune._evidence import Case
-from autotune._setting import Setting
-from autotune._store.records import key
 from search_spaces.configs import Bools, Floats, Ints
 from search_spaces.fields import Config
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from autotune._core.context import Setting
+from autotune._core.records import key
 from autotune._evidence import TIE_MARGIN, Case
-from autotune._setting import Setting
-from autotune._store.records import key
 from autotune._tables.losses import columns_of
 from autotune._tables.table import Quality, Rule, Slower
 from search_spaces.expressions.conditions import Holds

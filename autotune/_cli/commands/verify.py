@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 
 def _print(found: "Verification") -> None:
-    from autotune import _registry
+    from autotune._core import registry
 
-    space = _registry.load(found.space).space
+    space = registry.load(found.space).space
     facts = list(dict.fromkeys(name for op in found.ops for name in op.facts))
     rows = [
         [

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import autotune
-from autotune import _registry
+from autotune._core import registry
 from autotune._study import load_study
 
 WRONG = """
@@ -62,7 +62,7 @@ def test_the_shipped_coefficients_are_reproduced(cli, reference):
     assert not Path("autotune-out").exists()
 
 
-@pytest.mark.parametrize("space", _registry.installed_names())
+@pytest.mark.parametrize("space", registry.installed_names())
 def test_every_space_learns_that_its_hardware_is_slower(space):
     study = load_study(autotune.init(space)[0], [])
     setting = study.settings[-1]

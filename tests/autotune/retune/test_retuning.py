@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from autotune import _registry, retune
+from autotune._core import registry, retune
 from autotune._retune.results import recall
 from autotune._retune.selection import default_workload
 from autotune._store.store import open_store
@@ -127,7 +127,7 @@ def test_values_that_lose_on_held_out_problems_are_given_only_for_the_user_s_own
     measure(cli, lambda kernel, n: 24 if kernel != "basic" else 100 if n == 3000 else 10)
     own = retuned(parameters=["opt_threshold"])
     assert own.held_out_speedup < 0.98
-    entries = read_workload(_registry.load("gather"), "w.csv", {})
+    entries = read_workload(registry.load("gather"), "w.csv", {})
     monkeypatch.setattr("autotune._retune.retuning.default_workload", lambda *_: entries)
     sample = retuned(workload=None, parameters=["opt_threshold"])
     assert own.parameters["opt_threshold"].new != sample.parameters["opt_threshold"].new == 1000
@@ -276,7 +276,7 @@ def test_a_space_with_no_header_of_its_own_gets_one():
 
 
 def test_a_heuristic_with_no_sweep_is_retuned_on_the_starter_study():
-    plugin = _registry.load("rvv")
+    plugin = registry.load("rvv")
     entries = default_workload(plugin, replace(plugin.heuristic("trip_count"), sweep=None))
     assert {"axpy", "strlen"} <= {entry.name for entry in entries}
 

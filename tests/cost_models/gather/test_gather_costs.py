@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autotune import _registry
+from autotune._core import registry
 from benchmarks import gather_data, gather_timings
 from search_spaces.gather.gpu import rates_of
 from search_spaces.gather.problems import PATTERNS
 
-PLUGIN = _registry.load("gather")
+PLUGIN = registry.load("gather")
 SPACE = PLUGIN.space
 BOTH = pytest.mark.parametrize("runner", ["model", "sim"])
 

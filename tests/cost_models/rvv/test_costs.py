@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 import autotune
-from autotune import _registry
+from autotune._core import registry
 from benchmarks import rvv_loops
 from cost_models.rvv.trip_counts import cheapest_path, spans
 
-PLUGIN = _registry.load("rvv")
+PLUGIN = registry.load("rvv")
 SPACE = PLUGIN.space
 COPY = {"ops": "vle8.v vse8.v", "sew": 8, "live_groups": 1}
 

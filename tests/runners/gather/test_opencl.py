@@ -4,14 +4,14 @@ from pathlib import Path
 import pytest
 
 import autotune
-from autotune import _registry
+from autotune._core import registry
 from runners.gather.opencl import device_target
 from runners.runner import Status
 from search_spaces.gather.gpu import gpu_of
 from search_spaces.gather.kernels import KERNELS
 from search_spaces.gather.problems import Gather
 
-PLUGIN = _registry.load("gather")
+PLUGIN = registry.load("gather")
 
 
 @pytest.fixture(scope="module")

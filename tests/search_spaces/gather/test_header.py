@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from autotune import _registry
+from autotune._core import registry
 from search_spaces.gather.kernels import KERNELS
 from search_spaces.heuristic import NEVER, Constants
 
-SPACE = _registry.load("gather").space
+SPACE = registry.load("gather").space
 MAIN = """
 #include "selector.hpp"
 #include <iostream>

@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 from functools import cache
+from pathlib import Path
 from pkgutil import iter_modules, resolve_name
 from typing import Any
 
-from autotune._registry import spaces
-from autotune._registry.plugin import Plugin
-from autotune._registry.users import user_plugin
+from autotune._core.plugin import Plugin
+from autotune._core.user_plugin import user_plugin
 from search_spaces.errors import InputError, unknown
 
 ENTRY_POINT_GROUP = "autotune.spaces"
+# The built-in spaces are found by name, as outside ones are, but without the cost of a scan.
 _BUILT_IN = {
-    module.name: f"{spaces.__name__}.{module.name}:PLUGIN"
-    for module in iter_modules(spaces.__path__)
+    module.name: f"autotune._builtin.{module.name}:PLUGIN"
+    for module in iter_modules([str(Path(__file__).parents[1] / "_builtin")])
 }
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from autotune._core.records import key
 from autotune._evidence import Case
 from autotune._outputs import Tuned
-from autotune._store.records import key
 from search_spaces.errors import InputError
 from search_spaces.fields import Config
 from search_spaces.vortex.polygeist.reader import Kernel, Reading, read_ir

@@ -1,6 +1,6 @@
 """Binds the MMA space to its model, runners, readers and writers."""
 
-from autotune._registry.plugin import Plugin, lazy
+from autotune._core.plugin import Plugin, lazy
 from cost_models.mma.model import MmaModel
 from runners.mma.simulator import MmaSimulator
 from search_spaces.heuristic import Heuristic

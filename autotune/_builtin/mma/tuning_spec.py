@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from autotune._builtin.mma.spec_entries import Entry, exact_entries
+from autotune._core.context import Setting
+from autotune._core.records import key
 from autotune._outputs import Tuned
-from autotune._registry.spaces.mma.spec_entries import Entry, exact_entries
-from autotune._setting import Setting
-from autotune._store.records import key
 from autotune._tables.learning import learn_table
 from runners.mma.iree.products import ROLE_NAMES, canonical
 from runners.mma.iree.ranges import FEATURES, ranges_for

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from autotune._registry.plugin import Plugin
+from autotune._core.plugin import Plugin
 from search_spaces.declared.recorded import RecordedSpace
 from search_spaces.fields import Config, Problem
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from autotune._registry.plugin import Plugin, lazy
+from autotune._core.plugin import Plugin, lazy
 from cost_models.rvv.model import RvvModel
 from cost_models.rvv.trip_counts import spans
 from runners.rvv.simulator import RvvSimulator

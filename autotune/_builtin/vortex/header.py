@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from autotune._builtin.vortex.answers import among_variants, block_of
+from autotune._core.context import Setting
+from autotune._core.records import key
 from autotune._evidence import TIE_MARGIN, Case
 from autotune._outputs import Tuned
-from autotune._registry.spaces.vortex.answers import among_variants, block_of
-from autotune._setting import Setting
-from autotune._store.records import key
 from search_spaces.files.templates import distinct, identifier, render
 from search_spaces.vortex.problems import Block, regions
 

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from autotune._registry.plugin import Plugin
-from autotune._results import Baseline, Result
-from autotune._store.records import Source, key
+from autotune._core.plugin import Plugin
+from autotune._core.records import Source, key
+from autotune._core.results import Baseline, Result
 from runners.runner import Trust
 from search_spaces.configs import Configs, Floats
 from search_spaces.fields import Config, Options, Problem

@@ -1,6 +1,6 @@
 """Binds the gather space to its model, runners and readers."""
 
-from autotune._registry.plugin import Plugin, lazy
+from autotune._core.plugin import Plugin, lazy
 from cost_models.gather.model import GatherModel
 from runners.gather.simulator import GatherSimulator
 from search_spaces.gather.space import GatherSpace

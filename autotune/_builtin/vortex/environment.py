@@ -4,9 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
-from autotune._evidence import Case
-from autotune._outputs import Tuned
-from autotune._registry.spaces.vortex.answers import (
+from autotune._builtin.vortex.answers import (
     among_all,
     among_variants,
     block_of,
@@ -14,8 +12,10 @@ from autotune._registry.spaces.vortex.answers import (
     decided,
     has_ir,
 )
-from autotune._registry.spaces.vortex.polygeist_files import profile_folder
-from autotune._store.records import key
+from autotune._builtin.vortex.polygeist_files import profile_folder
+from autotune._core.records import key
+from autotune._evidence import Case
+from autotune._outputs import Tuned
 from search_spaces.vortex.enumeration import BLOCK_SIZE_VARIABLE
 from search_spaces.vortex.polygeist.sites import profile_id
 from search_spaces.vortex.problems import regions

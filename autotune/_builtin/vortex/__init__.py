@@ -1,6 +1,6 @@
 """Binds the Vortex space to its model, runners, readers and writers."""
 
-from autotune._registry.plugin import Plugin, lazy
+from autotune._core.plugin import Plugin, lazy
 from cost_models.vortex.model import VortexModel
 from runners.vortex.simulator import VortexSimulator
 from search_spaces.vortex.space import VortexSpace
