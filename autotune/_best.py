@@ -8,10 +8,11 @@ from autotune._core.context import Setting, TargetName
 from autotune._core.plugin import ModelRunner
 from autotune._core.records import Purpose, Record, Source, key
 from autotune._core.results import Result
-from autotune._evidence import Reader, weigh
+from autotune._evidence.reader import Reader
+from autotune._evidence.stored_context import stored_setting
+from autotune._evidence.weighing import weigh
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
-from autotune._stored_setting import stored_setting
 from autotune._tables.table import Table
 from search_spaces.errors import NoResultError
 from search_spaces.fields import Config, Problem, describe

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autotune._core.context import Setting
 from autotune._core.plugin import Plugin
-from autotune._evidence import Case
+from autotune._evidence.weighing import Case
 from autotune._tables.formats import FORMATS
 from autotune._tables.table import Table
 from search_spaces.errors import InputError

@@ -11,12 +11,12 @@ from pathlib import Path
 from autotune._core.context import TargetName
 from autotune._core.records import Purpose, key
 from autotune._core.results import Interrupted, RunReport
-from autotune._evidence import Case
+from autotune._evidence.weighing import Case
 from autotune._outputs import Tuned, safe_stem, write_outputs
-from autotune._search.cluster import cluster
+from autotune._search.execution.cluster import cluster
+from autotune._search.execution.workers import Workers
 from autotune._search.problem_search import UNLIMITED
 from autotune._search.tuning import Progress, Tuning
-from autotune._search.workers import Workers
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._study import Study, load_study

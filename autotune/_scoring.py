@@ -9,9 +9,9 @@ from typing import Any
 from autotune._core.context import Setting, TargetName
 from autotune._core.plugin import ModelRunner, Plugin
 from autotune._core.records import key
+from autotune._evidence.stored_context import any_space
 from autotune._rows import rows_by_target
 from autotune._store.connection import Location
-from autotune._stored_setting import any_space
 from runners.runner import Runner, Status
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, NoResultError, at

@@ -12,10 +12,10 @@ from autotune._core import registry
 from autotune._core.context import Setting, TargetName
 from autotune._core.records import Entry, Purpose, Record
 from autotune._core.results import Trial, TuneResult
-from autotune._evidence import Evidence
-from autotune._search.samplers import SAMPLERS
+from autotune._evidence.weighing import Evidence
+from autotune._search.execution.workers import Workers
+from autotune._search.strategies.samplers import SAMPLERS
 from autotune._search.tuning import Tuning
-from autotune._search.workers import Workers
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._study import Search

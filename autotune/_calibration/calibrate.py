@@ -12,11 +12,11 @@ import tomli_w
 from autotune._calibration.fitting import Coefficients, Predict, Sample, fit, with_coefficients
 from autotune._core.context import Setting, TargetName
 from autotune._core.plugin import ModelRunner, Plugin
-from autotune._evidence import Reader
+from autotune._evidence.reader import Reader
+from autotune._evidence.stored_context import stored_setting
 from autotune._outputs import safe_stem
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
-from autotune._stored_setting import stored_setting
 from runners.runner import Runner, Trust
 from search_spaces.configs import Configs, Floats
 from search_spaces.errors import InputError, NoResultError, unknown

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 
 from autotune._cli.printing import print_columns
-from autotune._evidence import TIE_MARGIN
+from autotune._evidence.weighing import TIE_MARGIN
 from autotune._retune.results import Change, Retuned, RetuneReport
 from search_spaces.heuristic import NEVER, in_words
 

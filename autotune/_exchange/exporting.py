@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from autotune._core import registry
 from autotune._core.context import TargetName
 from autotune._core.records import Entry, Source, digest
+from autotune._evidence.stored_context import find_target
 from autotune._exchange.csv_results import write_csv
 from autotune._exchange.reading import SQLITE_MAGIC, magic, read_results
 from autotune._exchange.results_file import Item, ResultsFile
@@ -18,7 +19,6 @@ from autotune._exchange.t4 import write_t4
 from autotune._store import schema
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
-from autotune._stored_setting import find_target
 from runners.runner import Outcome, Status
 from search_spaces.errors import InputError, NoResultError, unknown
 from search_spaces.files.output import replacing

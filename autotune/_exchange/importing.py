@@ -12,13 +12,13 @@ from autotune._core.plugin import Plugin
 from autotune._core.records import IMPORT_KIND, Source
 from autotune._core.results import ImportReport
 from autotune._core.user_plugin import user_plugin
+from autotune._evidence.stored_context import find_target
 from autotune._exchange.exporting import FORMAT_VERSION
 from autotune._exchange.intake import Intake
 from autotune._exchange.reading import expected_shape, read_results
 from autotune._exchange.results_file import Item, ResultsFile
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
-from autotune._stored_setting import find_target
 from autotune._workload import read_workload
 from runners.runner import TRUST_OF_EVIDENCE
 from search_spaces.declared.recorded import typed_columns

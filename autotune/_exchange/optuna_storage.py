@@ -14,7 +14,7 @@ from optuna.storages.journal import JournalFileBackend
 from optuna.trial import FrozenTrial, TrialState
 
 from autotune._exchange.results_file import OWN_KEY, Item, ResultsFile, failure
-from autotune._search.asker import quiet_optuna
+from autotune._search.strategies.asker import quiet_optuna
 from runners.runner import Outcome
 from search_spaces.errors import InputError
 from search_spaces.fields import describe

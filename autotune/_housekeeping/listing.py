@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from autotune._core import registry
 from autotune._core.context import Setting
 from autotune._core.results import Result
-from autotune._evidence import weigh
+from autotune._evidence.weighing import weigh
 from autotune._store import schema
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from autotune._core.records import key
-from autotune._evidence import TIE_MARGIN
+from autotune._evidence.weighing import TIE_MARGIN
 from autotune._report.plot import Card, Listing, Plot, Point, thinned
 from autotune._report.scales import Scale, times
 from autotune._report.subject import Subject

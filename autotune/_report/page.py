@@ -9,12 +9,12 @@ from typing import Any
 from urllib.parse import quote
 
 from autotune._core.context import Setting, TargetName
+from autotune._evidence.stored_context import stored_setting
 from autotune._report import crossovers, failures, rules, searching, speedups
 from autotune._report.plot import Card
 from autotune._report.subject import Subject
 from autotune._store.connection import Location, database_url
 from autotune._store.store import Store, open_store
-from autotune._stored_setting import stored_setting
 from autotune._tables.from_store import WHY_UNUSABLE
 from autotune._tables.scoring import quality
 from autotune._tables.statement import counted

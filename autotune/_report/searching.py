@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from autotune._core.records import Purpose
-from autotune._evidence import Case
+from autotune._evidence.weighing import Case
 from autotune._report.plot import MOST_DOTS, Card, Plot, thinned
 from autotune._report.scales import Scale, percent
 from autotune._report.subject import Subject

@@ -6,7 +6,8 @@ from functools import cached_property
 
 from autotune._core.context import Setting
 from autotune._core.records import Entry, Record
-from autotune._evidence import Case, Reader
+from autotune._evidence.reader import Reader
+from autotune._evidence.weighing import Case
 from autotune._retune.results import Retuned, recall
 from autotune._store.store import Store
 from autotune._tables.learning import learn_table

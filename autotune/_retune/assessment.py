@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from autotune._core.context import Setting
-from autotune._evidence import TIE_MARGIN
+from autotune._evidence.weighing import TIE_MARGIN
 from autotune._retune.costs import Row
 from autotune._retune.fitting import Fit
 from autotune._retune.landscape import Landscape

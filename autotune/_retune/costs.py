@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from autotune._core.context import Setting
 from autotune._core.records import Entry, Purpose, Source, key
-from autotune._evidence import TIE_MARGIN, Evidence, Reader, weigh
-from autotune._search.evaluator import Evaluator
+from autotune._evidence.reader import Reader
+from autotune._evidence.weighing import TIE_MARGIN, Evidence, weigh
+from autotune._search.execution.evaluator import Evaluator
 from autotune._search.problem_search import Steps
 from autotune._store.store import Store
 from runners.runner import Trust

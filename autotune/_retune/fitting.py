@@ -119,7 +119,7 @@ class Fit:
         """Optuna's part: gains that need several parameters to move together."""
         import optuna
 
-        from autotune._search.asker import quiet_optuna
+        from autotune._search.strategies.asker import quiet_optuna
 
         choices, tried = self.landscape.choices, [start]
         scale = self._score(start)[1] or 1

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from autotune._evidence import TIE_MARGIN
+from autotune._evidence.weighing import TIE_MARGIN
 from autotune._retune.costs import Costs
 from autotune._retune.memo import Memo
 from autotune._retune.thresholds import states

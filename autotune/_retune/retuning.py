@@ -12,7 +12,8 @@ from autotune._core import registry
 from autotune._core.context import Setting, TargetName
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry, Source
-from autotune._evidence import Reader
+from autotune._evidence.reader import Reader
+from autotune._evidence.stored_context import find_target
 from autotune._outputs import safe_stem
 from autotune._retune.assessment import assess
 from autotune._retune.costs import Costs, Row, live_row, stored_row
@@ -21,12 +22,11 @@ from autotune._retune.landscape import Landscape
 from autotune._retune.results import RUN_NAME, Retuned, RetuneReport, record
 from autotune._retune.selection import choose_heuristic, choose_parameters, default_workload
 from autotune._run import DEFAULT_OUT
-from autotune._search.evaluator import Evaluator
+from autotune._search.execution.evaluator import Evaluator
+from autotune._search.execution.workers import Workers
 from autotune._search.tuning import Progress
-from autotune._search.workers import Workers
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
-from autotune._stored_setting import find_target
 from autotune._workload import read_workload
 from runners.runner import Runner, Trust
 from search_spaces.errors import InputError, NoResultError

@@ -10,11 +10,11 @@ from optuna.samplers import BaseSampler
 
 from autotune._core.context import Setting
 from autotune._core.records import Purpose, Record, Source, digest, key
-from autotune._evidence import vetoed, weigh
-from autotune._search.asker import Asker
-from autotune._search.pools import Known, Pools
-from autotune._search.samplers import SAMPLERS
-from autotune._search.transfer import Transfer
+from autotune._evidence.weighing import vetoed, weigh
+from autotune._search.strategies.asker import Asker
+from autotune._search.strategies.narrowing import Known, Pools
+from autotune._search.strategies.samplers import SAMPLERS
+from autotune._search.strategies.transfer import Transfer
 from runners.runner import Outcome, Status, Trust
 from search_spaces.fields import Config, Problem
 

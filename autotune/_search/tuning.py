@@ -10,12 +10,12 @@ from typing import Any
 from autotune._core.context import Setting
 from autotune._core.records import Entry, Purpose, Record, Source, key
 from autotune._core.results import Baseline, Result, Skipped
-from autotune._evidence import Case, Evidence, weigh
-from autotune._search.asker import quiet_optuna
-from autotune._search.evaluator import Evaluator
+from autotune._evidence.weighing import Case, Evidence, weigh
+from autotune._search.execution.evaluator import Evaluator
+from autotune._search.execution.workers import Workers
 from autotune._search.problem_search import UNLIMITED, Plan, ProblemSearch, Steps
-from autotune._search.transfer import Transfer
-from autotune._search.workers import Workers
+from autotune._search.strategies.asker import quiet_optuna
+from autotune._search.strategies.transfer import Transfer
 from autotune._store.store import Store
 from runners.runner import Runner, Status, Trust
 from search_spaces.fields import Config, Problem

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from autotune._core.context import Setting, TargetName
-from autotune._evidence import TIE_MARGIN
+from autotune._evidence.stored_context import stored_setting
+from autotune._evidence.weighing import TIE_MARGIN
 from autotune._store.connection import Location
 from autotune._store.store import open_store
-from autotune._stored_setting import stored_setting
 from autotune._tables.from_store import stored_cases
 from autotune._tables.scoring import Pick, picks, quality
 from autotune._tables.statement import condition_text, counted

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from autotune._core.context import Setting
-from autotune._evidence import Case
+from autotune._evidence.weighing import Case
 from autotune._tables.grid import Grid
 from autotune._tables.losses import Losses
 from search_spaces.configs import Bools

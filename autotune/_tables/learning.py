@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from autotune._core.context import Setting
 from autotune._core.records import digest, key
-from autotune._evidence import Case
+from autotune._evidence.weighing import Case
 from autotune._tables.axes import is_size
 from autotune._tables.choices import guarded_choices
 from autotune._tables.fitting import Fit, Task

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from autotune._core.context import Setting
 from autotune._core.records import key
-from autotune._evidence import Case
+from autotune._evidence.weighing import Case
 from search_spaces.configs import Bools, Floats, Ints
 from search_spaces.fields import Config
 

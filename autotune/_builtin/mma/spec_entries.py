@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from joblib import Parallel, delayed
 
 from autotune._core.records import key
-from autotune._evidence import Case
+from autotune._evidence.weighing import Case
 from autotune._outputs import Tuned
 from runners.mma.iree import compiler
 from runners.mma.iree.building import build_schedule, objection

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from autotune._core.records import key
-from autotune._evidence import Case
+from autotune._evidence.weighing import Case
 from autotune._outputs import Tuned
 from search_spaces.errors import InputError
 from search_spaces.fields import Config

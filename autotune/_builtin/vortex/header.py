@@ -8,7 +8,7 @@ from pathlib import Path
 from autotune._builtin.vortex.answers import among_variants, block_of
 from autotune._core.context import Setting
 from autotune._core.records import key
-from autotune._evidence import TIE_MARGIN, Case
+from autotune._evidence.weighing import TIE_MARGIN, Case
 from autotune._outputs import Tuned
 from search_spaces.files.templates import distinct, identifier, render
 from search_spaces.vortex.problems import Block, regions

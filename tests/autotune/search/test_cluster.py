@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import autotune
-from autotune._search import cluster as backend
+from autotune._search.execution import cluster as backend
 
 distributed = pytest.importorskip("distributed")
 

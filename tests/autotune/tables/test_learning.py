@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import autotune
+from autotune._evidence.stored_context import stored_setting
 from autotune._store.store import open_store
-from autotune._stored_setting import stored_setting
 from autotune._tables.from_store import stored_cases
 from autotune._tables.learning import learn_table
 from autotune._tables.thresholds import roundest

@@ -10,8 +10,8 @@ from optuna.distributions import BaseDistribution
 from optuna.samplers import BaseSampler, TPESampler
 from optuna.trial import FrozenTrial, TrialState
 
-from autotune._search.guided import Guided
-from autotune._search.pool import Pool
+from autotune._search.strategies.guided import Guided
+from autotune._search.strategies.pool import Pool
 from search_spaces.configs import Ints
 
 INDEX = "candidate"

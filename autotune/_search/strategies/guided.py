@@ -5,9 +5,9 @@ import math
 import numpy as np
 import scipy
 
-from autotune._search.features import coordinates, nearest_others, roundness
-from autotune._search.pool import Pool
-from autotune._search.surrogate import MOST_ROWS, Surrogate, merit, telling
+from autotune._search.strategies.features import coordinates, nearest_others, roundness
+from autotune._search.strategies.pool import Pool
+from autotune._search.strategies.surrogate import MOST_ROWS, Surrogate, merit, telling
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Floats
 

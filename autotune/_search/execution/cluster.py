@@ -15,7 +15,7 @@ from typing import Any
 from joblib import Parallel, delayed
 from joblib.parallel import ParallelBackendBase
 
-from autotune._search.workers import MOST_JOBS, Arrivals, Task, Workers, evaluate
+from autotune._search.execution.workers import MOST_JOBS, Arrivals, Task, Workers, evaluate
 from runners.generic.function import FunctionRunner
 from runners.processes.isolated import Isolated
 from runners.runner import Runner, Trust

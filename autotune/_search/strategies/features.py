@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from autotune._search.pool import Pool
+from autotune._search.strategies.pool import Pool
 from search_spaces.configs import Floats, Ints
 
 MOST_PRODUCTS = 6

@@ -10,9 +10,9 @@ import numpy as np
 
 from autotune._core.context import Setting
 from autotune._core.records import Entry, Source, key
-from autotune._search.features import coordinates
-from autotune._search.pool import Pool
-from autotune._search.surrogate import interpolate, merit
+from autotune._search.strategies.features import coordinates
+from autotune._search.strategies.pool import Pool
+from autotune._search.strategies.surrogate import interpolate, merit
 from autotune._store.store import Store
 from runners.runner import Status, Trust
 from search_spaces.configs import Floats

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from autotune._core.records import Purpose, Record, Run, key
+from autotune._search.execution.workers import Arrivals, Task, Workers
 from autotune._search.problem_search import FAILURES_BEFORE_GIVING_UP, Steps
-from autotune._search.workers import Arrivals, Task, Workers
 from autotune._store.store import Store
 from runners.processes.programs import stop_children
 from runners.runner import Outcome, Runner, Status, Trust

@@ -9,8 +9,8 @@ from optuna.distributions import IntDistribution
 from optuna.samplers import BaseSampler
 from optuna.trial import FrozenTrial, Trial, TrialState
 
-from autotune._search.pool import Pool
-from autotune._search.samplers import INDEX, PoolSampler
+from autotune._search.strategies.pool import Pool
+from autotune._search.strategies.samplers import INDEX, PoolSampler
 
 
 @contextmanager

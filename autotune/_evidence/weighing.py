@@ -1,9 +1,8 @@
 """Turns a problem's stored results into comparable costs, and names a winner."""
 
-import math
 import statistics
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,12 +10,9 @@ from typing import Any
 from autotune._core.context import Setting
 from autotune._core.records import IMPORT_KIND, Entry, Purpose, Record, Source, key
 from autotune._core.results import Baseline, Result
-from autotune._store.store import Store
 from runners.runner import Status, Trust
-from search_spaces.errors import unknown
 from search_spaces.fields import Config, Problem
 
-LEADERS_READ = (4, 64, 1024)
 TIE_MARGIN = 0.02
 """A deterministic source has no spread, so a gain under this share is a tie."""
 
@@ -133,64 +129,3 @@ def weigh(
     verified = {record.config_key: record.outcome.facts for record in checks}
     baseline = tallies.get(key(setting.baseline(problem)))
     return Evidence(source, usable, frozenset(failed), baseline, verified)
-
-
-class Reader:
-    """Picks each problem's source: the most trusted, then the most recently used."""
-
-    def __init__(self, store: Store, setting: Setting, source: str | None = None) -> None:
-        self._store, self._setting = store, setting
-        self._place = (setting.space.name, setting.target.name)
-        used = store.sources(*self._place)
-        if source is not None and all(each.name != source for each in used):
-            raise unknown("source", source, sorted({each.name for each in used}))
-        self._sources = [s for s in used if source in (None, s.name) and not setting.is_retired(s)]
-
-    def read(self, problem: Problem) -> tuple[Evidence | None, set[str]]:
-        """The evidence, if any source has a usable config, and the keys of configs that failed."""
-        return self._weigh(problem, self._store.records(*self._place, problem), self._sources)
-
-    def _weigh(
-        self, problem: Problem, records: Sequence[Record], sources: Sequence[Source]
-    ) -> tuple[Evidence | None, set[str]]:
-        present, failed = {record.source_id for record in records}, vetoed(records)
-        for source in (source for source in sources if source.id in present):
-            evidence = weigh(self._setting, problem, records, source)
-            if evidence.usable:
-                return evidence, set(evidence.failed)
-            failed |= evidence.failed
-        return None, failed
-
-    def leaders(self, problem: Problem) -> tuple[Evidence | None, set[str]]:
-        """Like `read`, with the same winner, but loads as few of the other configs as it can.
-
-        A config's median is no lower than its lowest result, so once a usable config beats the
-        last result that was looked at, none beyond it can win.
-        """
-        for source in self._sources:
-            for count in LEADERS_READ:
-                cheapest = self._store.cheapest(*self._place, problem, source, count)
-                if not cheapest:
-                    break
-                wanted = {name for name, _ in cheapest} | {key(self._setting.baseline(problem))}
-                records = self._store.records(*self._place, problem, wanted)
-                others = (r for r in records if r.source_id != source.id)
-                if any(r.outcome.status != Status.OK for r in others):
-                    # Whether that failure counts depends on the rest of its source's results.
-                    return self.read(problem)
-                evidence, failed = self._weigh(problem, records, [source])
-                bound = cheapest[-1][1] if len(cheapest) == count else math.inf
-                if evidence and min(tally.cost for tally in evidence.usable.values()) < bound:
-                    return evidence, failed
-            if cheapest:
-                break
-        return self.read(problem)
-
-    def cases(self, entries: Iterable[Entry]) -> list[Case]:
-        """The entries that have usable results."""
-        fields = self._setting.space.problem_fields
-        names, needed = {f.name for f in fields}, {f.name for f in fields if not f.sparse}
-        # A user's space may have had other problem columns once.
-        current = (entry for entry in entries if needed <= entry.problem.keys() <= names)
-        read = ((entry, *self.read(entry.problem)) for entry in current)
-        return [Case(entry, evidence) for entry, evidence, _ in read if evidence]

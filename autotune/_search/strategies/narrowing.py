@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from autotune._core.context import Setting
-from autotune._search.pool import Pool
-from autotune._search.surrogate import merit
-from autotune._search.transfer import Neighbour, hints_from
+from autotune._search.strategies.pool import Pool
+from autotune._search.strategies.surrogate import merit
+from autotune._search.strategies.transfer import Neighbour, hints_from
 from search_spaces.configs import Configs, Floats, Ints
 from search_spaces.fields import Config, Problem
 from search_spaces.space import Candidates

@@ -1,0 +1,1 @@
+"""Evaluating candidates, here or on a cluster, and committing each result."""
