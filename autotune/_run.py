@@ -12,7 +12,6 @@ from autotune._core.context import TargetName
 from autotune._core.records import Purpose, key
 from autotune._core.results import Interrupted, RunReport
 from autotune._evidence.weighing import Case
-from autotune._outputs import Tuned, safe_stem, write_outputs
 from autotune._search.execution.cluster import cluster
 from autotune._search.execution.workers import Workers
 from autotune._search.problem_search import UNLIMITED
@@ -20,8 +19,9 @@ from autotune._search.tuning import Progress, Tuning
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._study import Study, load_study
+from autotune._tables.emit.outputs import Tuned, safe_stem, write_outputs
 from autotune._tables.from_store import remember
-from autotune._tables.learning import learn_table, shortlist
+from autotune._tables.learn.learning import learn_table, shortlist
 from search_spaces.files.output import make_folder
 from search_spaces.files.text import File
 

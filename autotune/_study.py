@@ -13,10 +13,10 @@ from autotune._core.context import Setting, TargetName
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry
 from autotune._evidence.stored_context import names_t1
-from autotune._outputs import writers
 from autotune._search.execution.workers import MOST_JOBS
 from autotune._search.problem_search import UNLIMITED, Plan
 from autotune._search.strategies.samplers import SAMPLERS
+from autotune._tables.emit.outputs import writers
 from autotune._tables.settings import TableSettings
 from autotune._user_runners import make_runner
 from autotune._user_spaces import bound, declared_in

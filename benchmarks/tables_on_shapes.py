@@ -22,7 +22,7 @@ from autotune._core.records import key
 from autotune._evidence.reader import Reader
 from autotune._evidence.stored_context import stored_setting
 from autotune._store.store import open_store
-from autotune._tables.learning import Learner
+from autotune._tables.learn.learning import Learner
 from search_spaces.declared.recorded import plain_value
 from search_spaces.expressions.tree import evaluate
 

@@ -12,7 +12,7 @@ from search_spaces.rvv.space import RvvSpace
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from autotune._outputs import Tuned
+    from autotune._tables.emit.outputs import Tuned
     from search_spaces.rvv.outputs import Answer
 
 

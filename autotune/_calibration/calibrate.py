@@ -14,9 +14,9 @@ from autotune._core.context import Setting, TargetName
 from autotune._core.plugin import ModelRunner, Plugin
 from autotune._evidence.reader import Reader
 from autotune._evidence.stored_context import stored_setting
-from autotune._outputs import safe_stem
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
+from autotune._tables.emit.outputs import safe_stem
 from runners.runner import Runner, Trust
 from search_spaces.configs import Configs, Floats
 from search_spaces.errors import InputError, NoResultError, unknown

@@ -19,7 +19,7 @@ from search_spaces.target import Target
 from search_spaces.workloads import WorkloadReader
 
 if TYPE_CHECKING:
-    from autotune._outputs import Writer
+    from autotune._tables.emit.outputs import Writer
 
 
 def lazy(name: str) -> Callable[..., Any]:

@@ -12,7 +12,7 @@ from autotune._core.records import Entry, digest
 from autotune._report.plot import Card, Listing
 from autotune._report.subject import Subject
 from autotune._store import schema
-from autotune._tables.statement import counted
+from autotune._tables.description import counted
 from runners.runner import Status
 from search_spaces.errors import InputError
 from search_spaces.fields import describe

@@ -15,9 +15,9 @@ from autotune._report.plot import Card
 from autotune._report.subject import Subject
 from autotune._store.connection import Location, database_url
 from autotune._store.store import Store, open_store
+from autotune._tables.description import counted
 from autotune._tables.from_store import WHY_UNUSABLE
 from autotune._tables.scoring import quality
-from autotune._tables.statement import counted
 from search_spaces.errors import InputError, NoResultError
 from search_spaces.files.output import write_file
 from search_spaces.files.text import File

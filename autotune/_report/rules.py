@@ -9,10 +9,10 @@ import numpy as np
 from autotune._report.plot import WIDE, Card, Listing, Plot, thinned
 from autotune._report.scales import Scale, percent
 from autotune._report.subject import Subject
-from autotune._tables.learning import FOLD_EFFORT, FOLDS, Learner
-from autotune._tables.losses import columns_of
+from autotune._tables.description import condition_text
+from autotune._tables.learn.learning import FOLD_EFFORT, FOLDS, Learner
+from autotune._tables.learn.losses import columns_of
 from autotune._tables.scoring import Pick, quality
-from autotune._tables.statement import condition_text
 from autotune._tables.table import DEFAULT_MAX_RULES
 from search_spaces.expressions.conditions import shared_terms
 from search_spaces.expressions.tree import (

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from autotune._report.plot import BOTTOM, TOP, WIDE, Card, Plot, thinned
 from autotune._report.scales import Scale, times
 from autotune._report.subject import Subject
+from autotune._tables.description import counted
 from autotune._tables.scoring import geometric_mean
-from autotune._tables.statement import counted
 
 MOST_BARS = 40
 BAR_HEIGHT = 22

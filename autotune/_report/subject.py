@@ -10,7 +10,7 @@ from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import Case
 from autotune._retune.results import Retuned, recall
 from autotune._store.store import Store
-from autotune._tables.learning import learn_table
+from autotune._tables.learn.learning import learn_table
 from autotune._tables.scoring import Pick, picks
 from autotune._tables.table import DEFAULT_MAX_RULES, Table
 from search_spaces.fields import Config

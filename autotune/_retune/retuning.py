@@ -14,7 +14,6 @@ from autotune._core.plugin import Plugin
 from autotune._core.records import Entry, Source
 from autotune._evidence.reader import Reader
 from autotune._evidence.stored_context import find_target
-from autotune._outputs import safe_stem
 from autotune._retune.assessment import assess
 from autotune._retune.costs import Costs, Row, live_row, stored_row
 from autotune._retune.header import header
@@ -27,6 +26,7 @@ from autotune._search.execution.workers import Workers
 from autotune._search.tuning import Progress
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
+from autotune._tables.emit.outputs import safe_stem
 from autotune._workload import read_workload
 from runners.runner import Runner, Trust
 from search_spaces.errors import InputError, NoResultError

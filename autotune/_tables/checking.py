@@ -10,9 +10,9 @@ from autotune._evidence.stored_context import stored_setting
 from autotune._evidence.weighing import TIE_MARGIN
 from autotune._store.connection import Location
 from autotune._store.store import open_store
+from autotune._tables.description import condition_text, counted
 from autotune._tables.from_store import stored_cases
 from autotune._tables.scoring import Pick, picks, quality
-from autotune._tables.statement import condition_text, counted
 from autotune._tables.table import Quality, Rule, Table
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.tree import names

@@ -8,10 +8,10 @@ from autotune._core.context import Setting, TargetName
 from autotune._evidence.reader import Reader
 from autotune._evidence.stored_context import stored_setting
 from autotune._evidence.weighing import Case
-from autotune._outputs import Tuned, safe_stem, writers
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
-from autotune._tables.learning import learn_table
+from autotune._tables.emit.outputs import Tuned, safe_stem, writers
+from autotune._tables.learn.learning import learn_table
 from autotune._tables.table import DEFAULT_MAX_RULES, Table
 from search_spaces.errors import InputError, NoResultError, unknown
 from search_spaces.files.output import write_file

@@ -9,7 +9,7 @@ import numpy as np
 from autotune._core.context import Setting
 from autotune._core.records import key
 from autotune._evidence.weighing import TIE_MARGIN, Case
-from autotune._tables.losses import columns_of
+from autotune._tables.learn.losses import columns_of
 from autotune._tables.table import Quality, Rule, Slower
 from search_spaces.expressions.conditions import Holds
 from search_spaces.fields import Config, Problem

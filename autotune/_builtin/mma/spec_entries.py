@@ -8,7 +8,7 @@ from joblib import Parallel, delayed
 
 from autotune._core.records import key
 from autotune._evidence.weighing import Case
-from autotune._outputs import Tuned
+from autotune._tables.emit.outputs import Tuned
 from runners.mma.iree import compiler
 from runners.mma.iree.building import build_schedule, objection
 from runners.mma.iree.models import Dispatch, dispatches, is_model, read_model, why_no_problem

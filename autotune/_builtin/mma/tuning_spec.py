@@ -11,8 +11,8 @@ from functools import partial
 from autotune._builtin.mma.spec_entries import Entry, exact_entries
 from autotune._core.context import Setting
 from autotune._core.records import key
-from autotune._outputs import Tuned
-from autotune._tables.learning import learn_table
+from autotune._tables.emit.outputs import Tuned
+from autotune._tables.learn.learning import learn_table
 from runners.mma.iree.products import ROLE_NAMES, canonical
 from runners.mma.iree.ranges import FEATURES, ranges_for
 from runners.mma.iree.texts import SpecRule, spec_text

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from autotune._core.records import key
 from autotune._evidence.weighing import Case
-from autotune._outputs import Tuned
+from autotune._tables.emit.outputs import Tuned
 from search_spaces.errors import InputError
 from search_spaces.fields import Config
 from search_spaces.vortex.polygeist.reader import Kernel, Reading, read_ir

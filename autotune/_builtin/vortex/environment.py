@@ -15,7 +15,7 @@ from autotune._builtin.vortex.answers import (
 from autotune._builtin.vortex.polygeist_files import profile_folder
 from autotune._core.records import key
 from autotune._evidence.weighing import Case
-from autotune._outputs import Tuned
+from autotune._tables.emit.outputs import Tuned
 from search_spaces.vortex.enumeration import BLOCK_SIZE_VARIABLE
 from search_spaces.vortex.polygeist.sites import profile_id
 from search_spaces.vortex.problems import regions

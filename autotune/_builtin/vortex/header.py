@@ -9,7 +9,7 @@ from autotune._builtin.vortex.answers import among_variants, block_of
 from autotune._core.context import Setting
 from autotune._core.records import key
 from autotune._evidence.weighing import TIE_MARGIN, Case
-from autotune._outputs import Tuned
+from autotune._tables.emit.outputs import Tuned
 from search_spaces.files.templates import distinct, identifier, render
 from search_spaces.vortex.problems import Block, regions
 

@@ -3,7 +3,7 @@
 import logging
 
 from autotune._builtin.vortex.answers import block_of, costs, decided
-from autotune._outputs import Tuned
+from autotune._tables.emit.outputs import Tuned
 from search_spaces.errors import at
 from search_spaces.vortex.machine import machine_of
 from search_spaces.vortex.polygeist.profiles import profile_files

@@ -68,7 +68,7 @@ def _print_lines(lines: Iterable[tuple[str, str]]) -> None:
 
 
 def _learn(space: str, json: bool, **given: Any) -> None:
-    from autotune._tables.statement import condition_text, counted, printable, statement
+    from autotune._tables.description import condition_text, counted, printable, statement
     from search_spaces.fields import describe
 
     table = autotune.table(space, **given)
@@ -87,7 +87,7 @@ def _learn(space: str, json: bool, **given: Any) -> None:
 
 
 def _check(file: str, json: bool, **given: Any) -> None:
-    from autotune._tables.statement import counted, labelled
+    from autotune._tables.description import counted, labelled
 
     found = autotune.check_table(file, **given)
     if json:
@@ -105,7 +105,7 @@ def _check(file: str, json: bool, **given: Any) -> None:
 
 
 def _print_changes(compared: "Comparison") -> None:
-    from autotune._tables.statement import counted, printable
+    from autotune._tables.description import counted, printable
     from search_spaces.fields import describe
 
     print(f"\nRules: {len(compared.added)} added, {len(compared.removed)} removed.")

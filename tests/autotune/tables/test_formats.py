@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import autotune
-from autotune._tables.formats import FORMATS
+from autotune._tables.emit.formats import FORMATS
 from autotune._tables.table import Column, Rule, Table
 from search_spaces.expressions.conditions import parts, with_safe_divisions
 from search_spaces.expressions.parsing import parse

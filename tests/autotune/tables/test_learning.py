@@ -16,8 +16,8 @@ import autotune
 from autotune._evidence.stored_context import stored_setting
 from autotune._store.store import open_store
 from autotune._tables.from_store import stored_cases
-from autotune._tables.learning import learn_table
-from autotune._tables.thresholds import roundest
+from autotune._tables.learn.learning import learn_table
+from autotune._tables.round_numbers import roundest
 from benchmarks import tables_on_shapes
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import conjuncts, to_python
@@ -209,7 +209,7 @@ def test_an_mma_table_is_legal_on_shapes_that_nobody_tuned(cli):
 def test_a_query_loads_no_learner():
     code = "import sys, autotune._best, autotune._cli.commands.table; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"scipy", "optuna", "jinja2", "autotune._tables.learning"} & set(loaded)
+    assert not {"scipy", "optuna", "jinja2", "autotune._tables.learn.learning"} & set(loaded)
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ import numpy as np
 
 from autotune._core.context import Setting
 from autotune._evidence.weighing import Case
-from autotune._tables.grid import Grid
-from autotune._tables.losses import Losses
+from autotune._tables.learn.grid import Grid
+from autotune._tables.learn.losses import Losses
 from search_spaces.configs import Bools
 from search_spaces.expressions.conditions import Holds, folded, with_safe_divisions
 from search_spaces.expressions.tree import Expression

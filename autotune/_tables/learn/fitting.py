@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autotune._tables.axes import Label
-from autotune._tables.choices import Choice, fences
-from autotune._tables.drafts import Drafts, Objective
-from autotune._tables.estimates import estimate
-from autotune._tables.grid import Cut, Grid
-from autotune._tables.losses import Losses
-from autotune._tables.polish import polished
-from autotune._tables.rule_search import pruned, search
+from autotune._tables.learn.axes import Label
+from autotune._tables.learn.choices import Choice, fences
+from autotune._tables.learn.estimates import estimate
+from autotune._tables.learn.grid import Cut, Grid
+from autotune._tables.learn.losses import Losses
+from autotune._tables.learn.rounding import polished
+from autotune._tables.learn.rule_lists import Drafts, Objective
+from autotune._tables.learn.rule_search import pruned, search
 from autotune._tables.table import Rule
 from search_spaces.configs import Floats
 from search_spaces.expressions.conditions import Holds, simplified, with_safe_divisions

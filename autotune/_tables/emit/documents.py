@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from autotune._tables.statement import condition_text, printable, statement
+from autotune._tables.description import condition_text, printable, statement
 from autotune._tables.table import Table
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import RandomState
 
-from autotune._tables.axes import MOST_ALIGNMENT_BITS, Axis, Scale, axes_of, is_size
-from autotune._tables.losses import UNKNOWN_PENALTY, Columns, Losses
+from autotune._tables.learn.axes import MOST_ALIGNMENT_BITS, Axis, Scale, axes_of, is_size
+from autotune._tables.learn.losses import UNKNOWN_PENALTY, Columns, Losses
 from search_spaces.configs import Floats, Ints
 from search_spaces.expressions.tree import Expression, names
 
@@ -69,7 +69,7 @@ def estimate(
 def _from_neighbours(
     own: Floats, unknown: Floats, axes: Sequence[Axis], trees: int, seed: int
 ) -> Floats:
-    from autotune._tables.forest import neighbour_means
+    from autotune._tables.learn.forest import neighbour_means
 
     measured = ~np.isnan(own)
     known = np.where(measured, np.minimum(own, 2 * UNKNOWN_PENALTY), 0)

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 from autotune._core.context import Setting
 from autotune._core.records import digest, key
 from autotune._evidence.weighing import Case
-from autotune._tables.axes import is_size
-from autotune._tables.choices import guarded_choices
-from autotune._tables.fitting import Fit, Task
-from autotune._tables.losses import Losses, covering_configs
+from autotune._tables.learn.axes import is_size
+from autotune._tables.learn.choices import guarded_choices
+from autotune._tables.learn.fitting import Fit, Task
+from autotune._tables.learn.losses import Losses, covering_configs
 from autotune._tables.scoring import Pick, picks, quality
 from autotune._tables.table import Column, Quality, Rule, Table
 from search_spaces.configs import Ints

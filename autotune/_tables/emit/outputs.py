@@ -8,7 +8,7 @@ from pathlib import Path
 from autotune._core.context import Setting
 from autotune._core.plugin import Plugin
 from autotune._evidence.weighing import Case
-from autotune._tables.formats import FORMATS
+from autotune._tables.emit.formats import FORMATS
 from autotune._tables.table import Table
 from search_spaces.errors import InputError
 from search_spaces.files.output import write_file

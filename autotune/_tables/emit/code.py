@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from autotune._tables.description import statement
 from autotune._tables.names import identifiers
-from autotune._tables.statement import statement
 from autotune._tables.table import Column, Table
 from search_spaces.expressions.c_text import Printer, literal, type_of
 from search_spaces.expressions.conditions import parts, renamed, shared_terms, with_named_quantities

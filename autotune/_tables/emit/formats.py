@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable
 from functools import partial
 
-from autotune._tables.code import as_c, as_python
-from autotune._tables.documents import as_csv, as_markdown
+from autotune._tables.emit.code import as_c, as_python
+from autotune._tables.emit.documents import as_csv, as_markdown
 from autotune._tables.table import Table
 
 FORMATS: dict[str, Callable[[Table], str]] = {

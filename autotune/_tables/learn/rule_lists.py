@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from autotune._tables.grid import Grid
+from autotune._tables.learn.grid import Grid
 from search_spaces.configs import Bools, Floats, Ints
 
 MOST_TESTS = 4

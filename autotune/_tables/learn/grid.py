@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from autotune._tables.axes import Axis, Label, Scale
-from autotune._tables.thresholds import roundest
+from autotune._tables.learn.axes import Axis, Label, Scale
+from autotune._tables.round_numbers import roundest
 from search_spaces.configs import Bools, Floats, Ints
 
 MOST_THRESHOLDS = 40

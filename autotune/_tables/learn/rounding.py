@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from autotune._tables.axes import Scale
-from autotune._tables.drafts import Draft, Drafts, Objective
-from autotune._tables.grid import LARGEST_THRESHOLD, Cut
-from autotune._tables.thresholds import roughness, roundest
+from autotune._tables.learn.axes import Scale
+from autotune._tables.learn.grid import LARGEST_THRESHOLD, Cut
+from autotune._tables.learn.rule_lists import Draft, Drafts, Objective
+from autotune._tables.round_numbers import roughness, roundest
 from search_spaces.configs import Bools, Floats
 
 PRICE_OF_A_BIT = 0.5

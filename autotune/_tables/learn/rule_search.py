@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import RandomState
 
-from autotune._tables.drafts import MOST_TESTS, Draft, Drafts, Objective
+from autotune._tables.learn.rule_lists import MOST_TESTS, Draft, Drafts, Objective
 from search_spaces.configs import Floats, Ints
 
 PROPOSED_CHOICES = 5
