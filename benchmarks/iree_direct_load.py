@@ -11,7 +11,7 @@ from functools import cache
 
 import autotune
 from autotune._core.context import Setting
-from autotune._starters import STUDIES
+from autotune._study.starters import STUDIES
 from benchmarks.iree_specs import PLUGIN, draw, simulated
 from runners.mma.iree.building import HEAVY_SPILLS, Built, build_schedule
 from runners.mma.iree.products import canonical

@@ -12,7 +12,7 @@ from pathlib import Path
 import optuna
 
 import autotune
-from autotune._user_spaces import bound
+from autotune._study.spaces import bound
 from benchmarks.recorded_spaces import Recorded
 from benchmarks.timing import cpu_seconds
 

@@ -1,6 +1,5 @@
-"""Fits a model's or simulator's coefficients to stored measurements."""
+"""What a calibration is fitted on, how it is judged, and the target file that it writes."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,19 +9,14 @@ import numpy as np
 import tomli_w
 
 from autotune._calibration.fitting import Coefficients, Predict, Sample, fit, with_coefficients
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Setting
 from autotune._core.plugin import ModelRunner, Plugin
 from autotune._evidence.reader import Reader
-from autotune._evidence.stored_context import stored_setting
-from autotune._store.connection import Location
-from autotune._store.store import Store, open_store
-from autotune._tables.emit.outputs import safe_stem
+from autotune._store.store import Store
 from runners.runner import Runner, Trust
 from search_spaces.configs import Configs, Floats
 from search_spaces.errors import InputError, NoResultError, unknown
 from search_spaces.fields import Problem
-from search_spaces.files.output import write_file
-from search_spaces.files.text import File
 from search_spaces.target import FORMAT_VERSION, Target
 
 FEWEST_RESULTS = 8
@@ -94,57 +88,7 @@ class Fitter:
         return np.abs(self.predict(sample.problem, target, sample.configs) / sample.costs - 1)
 
 
-def calibrate(
-    space: str,
-    *,
-    target: TargetName | Sequence[TargetName],
-    runner: str = ModelRunner.name,
-    from_priors: bool = False,
-    out: File = "autotune-out",
-    db: Location = None,
-    source: str | None = None,
-) -> list[Calibration]:
-    """Writes a file for each target whose held-out error falls. Several targets share one fit.
-
-    The fit starts from the first target's coefficients, or with `from_priors` from where the
-    shipped ones' fit began. A written target keeps its name, and so its measurements.
-    """
-    names = [target] if isinstance(target, str | os.PathLike) else list(target)
-    if not names:
-        raise InputError("name a target to calibrate.")
-    with open_store(db, create=False) as store:
-        settings = [stored_setting(store, space, name, None, None) for name in names]
-        fitter = Fitter.of(settings[0].plugin, runner)
-        samples = [each for setting in settings for each in _measured(store, setting, source)]
-    start = fitter.priors if from_priors else settings[0].target.fields[fitter.section]
-    fitted, reports = fitter.fit(samples, start), []
-    by_problem = all(sum(s.target is each.target for s in samples) > 1 for each in settings)
-    after = _held_out_errors(fitter, samples, start, by_problem)
-    for each in (setting.target for setting in settings):
-        own, old = [s for s in samples if s.target is each], each.fields[fitter.section]
-        new = {name: float(f"{value:.{DIGITS}g}") for name, value in fitted[each.name].items()}
-        before = float(np.median(np.concatenate([fitter.errors(sample, old) for sample in own])))
-        improved = after[each.name] < before * (1 - LEAST_GAIN)
-        report = Calibration(
-            target=each.name,
-            runner=runner,
-            results=sum(len(sample.costs) for sample in own),
-            problems=len(own),
-            held_out="problems" if by_problem else "configs",
-            error_before=before,
-            error_after=after[each.name],
-            coefficients={name: {"old": old[name], "new": new[name]} for name in new},
-            file=Path(out, f"{safe_stem(each.name)}.toml") if improved else None,
-        )
-        if report.file:
-            write_file(
-                report.file, _target_file(with_coefficients(each, fitter.section, new), report)
-            )
-        reports.append(report)
-    return reports
-
-
-def _measured(store: Store, setting: Setting, source: str | None) -> list[Sample]:
+def measured_samples(store: Store, setting: Setting, source: str | None) -> list[Sample]:
     """Results from hardware or an outside simulator. Ours would only teach the model itself."""
     space, target = setting.space, setting.target
     samples = [
@@ -166,7 +110,7 @@ def _measured(store: Store, setting: Setting, source: str | None) -> list[Sample
     return samples
 
 
-def _held_out_errors(
+def held_out_errors(
     fitter: Fitter, samples: Sequence[Sample], start: Mapping[str, float], by_problem: bool
 ) -> dict[str, float]:
     errors: dict[str, list[Floats]] = {sample.target.name: [] for sample in samples}
@@ -186,7 +130,7 @@ def _held_out_errors(
     return {name: float(np.median(np.concatenate(each))) for name, each in errors.items()}
 
 
-def _target_file(target: Target, report: Calibration) -> str:
+def target_file_text(target: Target, report: Calibration) -> str:
     remark = (
         f"# The {report.runner}'s coefficients are fitted to {report.results} results. Held-out "
         f"median error: {report.error_after:.1%}, from {report.error_before:.1%}.\n"

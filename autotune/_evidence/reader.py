@@ -8,7 +8,7 @@ from autotune._core.records import Entry, Record, Source, key
 from autotune._evidence.weighing import Case, Evidence, vetoed, weigh
 from autotune._store.store import Store
 from runners.runner import Status
-from search_spaces.errors import unknown
+from search_spaces.errors import NoResultError, unknown
 from search_spaces.fields import Problem
 
 LEADERS_READ = (4, 64, 1024)
@@ -73,3 +73,16 @@ class Reader:
         current = (entry for entry in entries if needed <= entry.problem.keys() <= names)
         read = ((entry, *self.read(entry.problem)) for entry in current)
         return [Case(entry, evidence) for entry, evidence, _ in read if evidence]
+
+
+WHY_UNUSABLE = "Its results failed, are illegal under these options, or rest on older figures."
+
+
+def stored_cases(store: Store, setting: Setting, source: str | None) -> list[Case]:
+    space, target = setting.space.name, setting.target.name
+    if cases := Reader(store, setting, source).cases(store.workload(space, target)):
+        return cases
+    stored = store.target_names(space)
+    hint = f"Targets with results: {', '.join(stored)}." if stored else "Run a study, or import."
+    hint = f"{WHY_UNUSABLE} Run the study again." if target in stored else hint
+    raise NoResultError(f"nothing usable is stored for {space} on {target}. {hint}")

@@ -1,28 +1,19 @@
-"""Writes a space's stored results for other tools, with all that is needed to take them back."""
+"""A space's stored results as a file for other tools, with all that is needed to take them back."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import sqlalchemy as sa
 
-from autotune._core import registry
-from autotune._core.context import TargetName
 from autotune._core.records import Entry, Source, digest
-from autotune._evidence.stored_context import find_target
 from autotune._exchange.csv_results import write_csv
-from autotune._exchange.reading import SQLITE_MAGIC, magic, read_results
 from autotune._exchange.results_file import Item, ResultsFile
 from autotune._exchange.t4 import write_t4
 from autotune._store import schema
-from autotune._store.connection import Location
-from autotune._store.store import Store, open_store
+from autotune._store.store import Store
 from runners.runner import Outcome, Status
-from search_spaces.errors import InputError, NoResultError, unknown
-from search_spaces.files.output import replacing
-from search_spaces.files.text import File
 from search_spaces.space import SearchSpace
 
 FORMAT_VERSION = 1
@@ -40,48 +31,7 @@ WRITERS = {"csv": write_csv, "json": write_t4} | {
 }
 
 
-def export(
-    space: str,
-    problem: Mapping[str, Any] | None = None,
-    *,
-    out: File,
-    target: TargetName | None = None,
-    source: str | None = None,
-    db: Location = None,
-) -> int:
-    """Writes the results and counts them. The suffix of `out` picks the format.
-
-    That is `.csv`, `.json` for T4, `.db` for Optuna's SQLite storage or `.log` for its journal.
-    """
-    path = Path(out)
-    if (suffix := path.suffix.lstrip(".").lower()) not in WRITERS:
-        raise unknown(f"{path}: format", suffix, WRITERS)
-    if magic(path) == SQLITE_MAGIC:
-        try:
-            read_results(path)
-        except InputError:
-            raise InputError(f"{path} is a database, but no export. Choose another name.") from None
-    with open_store(db, create=False) as store:
-        known = registry.load(space, store.definitions(space)).space
-        names = [find_target(store, known, target).name] if target else store.target_names(space)
-        wanted = known.problem(problem) if problem else None
-        workloads = {
-            name: [e for e in store.workload(space, name) if wanted in (None, e.problem)]
-            for name in names
-        }
-        used = {each.id: each for name in names for each in store.sources(space, name)}
-        if source is not None and all(each.name != source for each in used.values()):
-            raise unknown("source", source, sorted({each.name for each in used.values()}))
-        sources = [each for each in used.values() if source in (None, each.name)]
-        stored = _Stored(store, known, workloads, sources)
-        with replacing(path) as draft:
-            WRITERS[suffix](stored.as_file(), draft)
-            if not stored.count:
-                raise NoResultError(f"no such results are stored for {space}.")
-    return stored.count
-
-
-class _Stored:
+class StoredResults:
     def __init__(
         self,
         store: Store,

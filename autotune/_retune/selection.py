@@ -1,15 +1,10 @@
-"""What is retuned, and on which problems, where the user does not say."""
+"""What is retuned, where the user does not say."""
 
 from collections.abc import Sequence
 
 from autotune._core.context import Setting
 from autotune._core.plugin import Plugin
-from autotune._core.records import Entry
-from autotune._starters import STUDIES
-from autotune._study import load_study
-from autotune._workload import inline_entry, merged
 from search_spaces.errors import InputError, unknown
-from search_spaces.files.text import read_toml
 from search_spaces.heuristic import Heuristic, Threshold
 
 MOST_THRESHOLDS = 10
@@ -39,12 +34,3 @@ def choose_parameters(heuristic: Heuristic, setting: Setting, wanted: Sequence[s
             f"{MOST_THRESHOLDS} thresholds at most are retuned at once. Use --parameter."
         )
     return names
-
-
-def default_workload(plugin: Plugin, heuristic: Heuristic) -> Sequence[Entry]:
-    if heuristic.sweep:
-        return merged(inline_entry(plugin.space, row) for row in heuristic.sweep())
-    for path in sorted(STUDIES.glob("*.toml")):
-        if read_toml(path)["space"] == plugin.space.name:
-            return load_study(path, ()).entries
-    raise InputError(f'space "{plugin.space.name}" has no built-in problems. Give --workload.')

@@ -1,18 +1,13 @@
 """Scores a table's file against the store, alone or beside another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from autotune._core.context import Setting, TargetName
-from autotune._evidence.stored_context import stored_setting
+from autotune._core.context import Setting
 from autotune._evidence.weighing import TIE_MARGIN
-from autotune._store.connection import Location
-from autotune._store.store import open_store
 from autotune._tables.description import condition_text, counted
-from autotune._tables.from_store import stored_cases
-from autotune._tables.scoring import Pick, picks, quality
+from autotune._tables.scoring import Pick, quality
 from autotune._tables.table import Quality, Rule, Table
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.tree import names
@@ -77,7 +72,7 @@ def read_table(file: File) -> Table:
     return found
 
 
-def _in_setting(found: Table, setting: Setting) -> list[Rule]:
+def rules_in_context(found: Table, setting: Setting) -> list[Rule]:
     """Its rules, checked against the space as it is today."""
     space, rules = setting.space, []
     if found.space != space.name:
@@ -91,7 +86,7 @@ def _in_setting(found: Table, setting: Setting) -> list[Rule]:
     return rules
 
 
-def _faults(found: Quality, max_loss: float | None) -> list[str]:
+def faults_of(found: Quality, max_loss: float | None) -> list[str]:
     faults, loss = [], round(1 - found.geometric_mean, 9)
     if found.failed:
         faults.append(f"on {counted(found.failed, 'problem')} its config failed or is illegal.")
@@ -100,7 +95,7 @@ def _faults(found: Quality, max_loss: float | None) -> list[str]:
     return faults
 
 
-def _compared(
+def comparison(
     rules: Sequence[Sequence[Rule]], new: Sequence[Pick], old: Sequence[Pick]
 ) -> Comparison:
     now, before = (
@@ -118,48 +113,4 @@ def _compared(
         faster=sum(1 / change.speedup < 1 - TIE_MARGIN for change in changes if change.speedup),
         slower=sum(change.speedup < 1 - TIE_MARGIN for change in changes),
         changes=sorted(changes, key=lambda change: change.speedup),
-    )
-
-
-def check_table(
-    file: File,
-    *,
-    space: str | None = None,
-    target: TargetName | None = None,
-    max_loss: float | None = None,
-    against: File | None = None,
-    db: Location = None,
-    source: str | None = None,
-    heuristic: str | None = None,
-    options: Mapping[str, Any] | None = None,
-) -> TableCheck:
-    """Scores a JSON table on every stored problem of its space and target, or of those given.
-
-    It has a fault if a config that it picks failed or is illegal, or if its geometric mean falls
-    short of the best by more than the share `max_loss`. `against` is an older table to compare.
-    """
-    if max_loss is not None and not 0 <= max_loss < 1:
-        raise InputError(f"max_loss is {max_loss:g}, but must be a share, such as 0.05 or 5%.")
-    files = [file] if against is None else [file, against]
-    tables = list(map(read_table, files))
-    with open_store(db, create=False) as store:
-        space, target = space or tables[0].space, target or tables[0].target
-        setting = stored_setting(store, space, target, options, heuristic)
-        rules = []
-        for path, found in zip(files, tables, strict=True):
-            with at(path):
-                rules.append(_in_setting(found, setting))
-        cases = stored_cases(store, setting, source)
-    chosen = []
-    for path, own in zip(files, rules, strict=True):
-        with at(path):
-            chosen.append(picks(setting, own, cases))
-    scored = quality(chosen[0])
-    return TableCheck(
-        space=setting.space.name,
-        target=setting.target.name,
-        evidence=min(case.evidence.source.trust for case in cases).evidence,
-        quality=scored,
-        faults=_faults(scored, max_loss),
-        compared=None if against is None else _compared(rules, *chosen),
     )

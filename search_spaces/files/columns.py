@@ -1,5 +1,6 @@
 """Checks a CSV file's columns against the fields that it should hold."""
 
+import logging
 from collections.abc import Iterable, Sequence
 
 from search_spaces.errors import InputError, nearest, unknown

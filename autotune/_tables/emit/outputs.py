@@ -60,3 +60,6 @@ def write_outputs(tuned: Tuned, formats: Sequence[str], folder: Path) -> list[Pa
     for path, content in files.items():
         write_file(path, content)
     return list(files)
+
+
+DEFAULT_OUT = "autotune-out"

@@ -8,7 +8,7 @@ import pytest
 
 import autotune
 from autotune._core import registry
-from autotune._study import load_study
+from autotune._study.study_file import load_study
 
 WRONG = """
 base = "mi300x"

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import autotune
-from autotune._report.page import _redactor, report
+from autotune._api.report import report
+from autotune._report.page import redactor
 from autotune._report.scales import Scale
 
 STUDY = """
@@ -89,7 +90,7 @@ def test_users_text_stays_text_and_nothing_is_fetched():
 
 
 def test_the_databases_own_password_is_hidden_in_any_spelling():
-    redacted = _redactor("sqlite:///runs.db?password=p%40ss+word")
+    redacted = redactor("sqlite:///runs.db?password=p%40ss+word")
     assert redacted("PGPASS p@ss word, or p%40ss%20word") == "PGPASS ***, or ***"
 
 

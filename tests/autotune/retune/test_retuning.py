@@ -9,9 +9,9 @@ import pytest
 
 from autotune._core import registry, retune
 from autotune._retune.results import recall
-from autotune._retune.selection import default_workload
 from autotune._store.store import open_store
-from autotune._workload import read_workload
+from autotune._study.starters import default_workload
+from autotune._study.workloads import read_workload
 from search_spaces.heuristic import NEVER
 
 SIZES = (500, 1500, 3000, 8000, 20000, 60000, 200000)
@@ -128,7 +128,7 @@ def test_values_that_lose_on_held_out_problems_are_given_only_for_the_user_s_own
     own = retuned(parameters=["opt_threshold"])
     assert own.held_out_speedup < 0.98
     entries = read_workload(registry.load("gather"), "w.csv", {})
-    monkeypatch.setattr("autotune._retune.retuning.default_workload", lambda *_: entries)
+    monkeypatch.setattr("autotune._api.retune.default_workload", lambda *_: entries)
     sample = retuned(workload=None, parameters=["opt_threshold"])
     assert own.parameters["opt_threshold"].new != sample.parameters["opt_threshold"].new == 1000
     assert (sample.speedup, sample.held_out_speedup) == (1, 1)

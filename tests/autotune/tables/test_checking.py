@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import autotune
-from autotune._tables.checking import check_table
+from autotune._api.check_table import check_table
 
 PROBLEMS = [{"n": n} for n in (10, 20, 1000, 2000)]
 TIMES = {1: [1, 1, 4, 4], 2: [2, 2, 1, 1], 3: [3, 3, 3, "failed"], 4: [1, None, None, None]}

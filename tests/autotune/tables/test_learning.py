@@ -13,9 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import autotune
+from autotune._evidence.reader import stored_cases
 from autotune._evidence.stored_context import stored_setting
 from autotune._store.store import open_store
-from autotune._tables.from_store import stored_cases
 from autotune._tables.learn.learning import learn_table
 from autotune._tables.round_numbers import roundest
 from benchmarks import tables_on_shapes
@@ -207,7 +207,7 @@ def test_an_mma_table_is_legal_on_shapes_that_nobody_tuned(cli):
 
 
 def test_a_query_loads_no_learner():
-    code = "import sys, autotune._best, autotune._cli.commands.table; print(*sys.modules)"
+    code = "import sys, autotune._api.best, autotune._cli.commands.table; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"scipy", "optuna", "jinja2", "autotune._tables.learn.learning"} & set(loaded)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autotune._user_spaces import bound
+from autotune._study.spaces import bound
 from search_spaces.configs import Configs
 from search_spaces.declared.declaration import Space
 from search_spaces.declared.t1 import value_list

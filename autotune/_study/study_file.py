@@ -12,15 +12,14 @@ from autotune._core import registry
 from autotune._core.context import Setting, TargetName
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry
-from autotune._evidence.stored_context import names_t1
 from autotune._search.execution.workers import MOST_JOBS
 from autotune._search.problem_search import UNLIMITED, Plan
 from autotune._search.strategies.samplers import SAMPLERS
+from autotune._study.spaces import bound, declared_in, names_t1
+from autotune._study.study_runners import make_runner
+from autotune._study.workloads import LABELS, inline_entry, merged, read_workload
 from autotune._tables.emit.outputs import writers
 from autotune._tables.settings import TableSettings
-from autotune._user_runners import make_runner
-from autotune._user_spaces import bound, declared_in
-from autotune._workload import LABELS, inline_entry, merged, read_workload
 from runners.runner import Runner, Trust
 from search_spaces.declared.declaration import scalar
 from search_spaces.errors import InputError, at, unknown

@@ -6,7 +6,7 @@ from typing import Any
 
 from autotune._core import registry
 from autotune._core.context import Setting, TargetName
-from autotune._workload import read_workload
+from autotune._study.workloads import read_workload
 from runners.verification import Verification, Workload
 from search_spaces.errors import InputError
 from search_spaces.fields import Problem

@@ -18,9 +18,9 @@ from autotune._search.strategies.samplers import SAMPLERS
 from autotune._search.tuning import Tuning
 from autotune._store.connection import Location
 from autotune._store.store import open_store
-from autotune._study import Search
-from autotune._user_runners import Measuring, function_runner
-from autotune._user_spaces import bound
+from autotune._study.spaces import bound
+from autotune._study.study_file import Search
+from autotune._study.study_runners import Measuring, function_runner
 from runners.generic.function import Measure
 from runners.runner import Status
 from search_spaces.declared.declaration import Space, scalar

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from autotune._core import registry
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry, key
 from search_spaces.errors import InputError, NoResultError, at, unknown
@@ -20,17 +19,6 @@ LABELS = ("name", "count")
 LARGEST_DIM = 2**62
 CSV_SUFFIXES = (".csv", ".tsv", ".txt", ".gz")
 log = logging.getLogger("autotune")
-
-
-def workload(
-    space: str, file: File, *, dims: Mapping[str, Any] | None = None
-) -> list[dict[str, Any]]:
-    """The distinct problems in a file, each with its `name` and its total `count`.
-
-    `dims` gives values to the sizes that a model leaves open.
-    """
-    entries = read_workload(registry.load(space), file, dims or {})
-    return [{"name": entry.name, **entry.problem, "count": entry.count} for entry in entries]
 
 
 def read_workload(plugin: Plugin, file: File, dims: Mapping[str, Any]) -> list[Entry]:

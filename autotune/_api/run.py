@@ -18,14 +18,12 @@ from autotune._search.problem_search import UNLIMITED
 from autotune._search.tuning import Progress, Tuning
 from autotune._store.connection import Location
 from autotune._store.store import open_store
-from autotune._study import Study, load_study
-from autotune._tables.emit.outputs import Tuned, safe_stem, write_outputs
-from autotune._tables.from_store import remember
+from autotune._study.study_file import Study, load_study
+from autotune._tables.emit.outputs import DEFAULT_OUT, Tuned, safe_stem, write_outputs
 from autotune._tables.learn.learning import learn_table, shortlist
+from autotune._tables.stored import remember
 from search_spaces.files.output import make_folder
 from search_spaces.files.text import File
-
-DEFAULT_OUT = "autotune-out"
 
 
 def run(

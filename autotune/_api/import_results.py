@@ -19,7 +19,7 @@ from autotune._exchange.reading import expected_shape, read_results
 from autotune._exchange.results_file import Item, ResultsFile
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
-from autotune._workload import read_workload
+from autotune._study.workloads import read_workload
 from runners.runner import TRUST_OF_EVIDENCE
 from search_spaces.declared.recorded import typed_columns
 from search_spaces.errors import InputError, at, nearest, unknown

@@ -1,23 +1,21 @@
 """Learns a table from whatever the store holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from autotune._core.context import Setting, TargetName
-from autotune._evidence.reader import Reader
+from autotune._core.context import TargetName
+from autotune._evidence.reader import stored_cases
 from autotune._evidence.stored_context import stored_setting
-from autotune._evidence.weighing import Case
 from autotune._store.connection import Location
-from autotune._store.store import Store, open_store
+from autotune._store.store import open_store
 from autotune._tables.emit.outputs import Tuned, safe_stem, writers
 from autotune._tables.learn.learning import learn_table
+from autotune._tables.stored import remember
 from autotune._tables.table import DEFAULT_MAX_RULES, Table
-from search_spaces.errors import InputError, NoResultError, unknown
+from search_spaces.errors import InputError, unknown
 from search_spaces.files.output import write_file
 from search_spaces.files.text import File
-
-WHY_UNUSABLE = "Its results failed, are illegal under these options, or rest on older figures."
 
 
 def table(
@@ -49,20 +47,3 @@ def table(
     with open_store(db, create=True) as store:
         remember(store, learned, cases)
     return learned
-
-
-def stored_cases(store: Store, setting: Setting, source: str | None) -> list[Case]:
-    space, target = setting.space.name, setting.target.name
-    if cases := Reader(store, setting, source).cases(store.workload(space, target)):
-        return cases
-    stored = store.target_names(space)
-    hint = f"Targets with results: {', '.join(stored)}." if stored else "Run a study, or import."
-    hint = f"{WHY_UNUSABLE} Run the study again." if target in stored else hint
-    raise NoResultError(f"nothing usable is stored for {space} on {target}. {hint}")
-
-
-def remember(store: Store, learned: Table, cases: Sequence[Case]) -> None:
-    """Makes it the table that `best` turns to on a miss."""
-    source_ids = sorted({case.evidence.source.id for case in cases})
-    store.add_table(learned.space, learned.target, source_ids, learned.to_json())
-    store.commit()

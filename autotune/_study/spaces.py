@@ -57,3 +57,7 @@ def bound(space: Space, problems: Sequence[Mapping[str, Any]], unit: str = "") -
     values = {name: [problem.get(name, "") for problem in problems] for name in columns}
     with at(f'space "{space.name}"'):
         return user_plugin(space.name, define(space, values, unit), space.model)
+
+
+def names_t1(space: str) -> bool:
+    return space.lower().endswith((".json", ".json.gz"))

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autotune._best import from_model
+from autotune._api.best import from_model
 from autotune._core import registry
 from autotune._core.context import Setting, TargetName
+from autotune._core.facts import fact_rows
 from autotune._core.plugin import ModelRunner
 from autotune._core.records import Source
-from autotune._scoring import fact_rows
 from cost_models.model import Term
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, unknown

@@ -1,0 +1,40 @@
+"""Lists a problem's legal configs."""
+
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+from autotune._core.context import Setting, TargetName
+from autotune._core.facts import fact_rows
+from autotune._store.connection import Location
+from autotune._study.any_space import any_space
+from autotune._study.sheets import Rows
+from search_spaces.errors import NoResultError
+
+log = logging.getLogger("autotune")
+
+
+def candidates(
+    space: str,
+    problem: Mapping[str, Any],
+    *,
+    target: TargetName,
+    options: Mapping[str, Any] | None = None,
+    db: Location = None,
+) -> Rows:
+    """Every candidate with its predicted `cost`, best first. Raises NoResultError for none."""
+    with any_space(space, db) as (plugin, find):
+        setting = Setting.of(plugin, find(target), options)
+    canonical = setting.space.problem(problem)
+    found, costs = setting.ranked(canonical)
+    if not len(found.configs):
+        raise NoResultError(" ".join(found.notes))
+    for note in found.notes:
+        log.warning("%s", note)
+    rows = found.configs.rows()
+    predicted = [None] * len(rows) if costs is None else costs.tolist()
+    facts = fact_rows(setting, canonical, found.configs)
+    return [
+        config | {"cost": cost, "unit": setting.space.unit} | estimates | config
+        for config, cost, estimates in zip(rows, predicted, facts, strict=True)
+    ]

@@ -1,0 +1,57 @@
+"""Draws the stored results as one HTML page."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from autotune._core.context import Setting, TargetName
+from autotune._evidence.stored_context import stored_setting
+from autotune._report.page import redactor, render_page, section_of
+from autotune._report.subject import Subject
+from autotune._store.connection import Location
+from autotune._store.store import Store, open_store
+from search_spaces.errors import InputError, NoResultError
+from search_spaces.files.output import write_file
+from search_spaces.files.text import File
+
+DEFAULT_OUT = "autotune-out/report.html"
+
+
+def _settings(
+    store: Store, space: str | None, targets: Sequence[TargetName], *reading: Any
+) -> Iterator[Setting]:
+    for name in [space] if space else sorted(store.definitions()):
+        stored = store.target_names(name)
+        # Without a space, a target belongs to those spaces that have results on it.
+        wanted = [t for t in targets if space or {str(t), Path(t).stem.lower()} & set(stored)]
+        for target in wanted if targets else stored:
+            yield stored_setting(store, name, target, *reading)
+
+
+def report(
+    space: str | None = None,
+    *,
+    target: TargetName | Sequence[TargetName] = (),
+    out: File = DEFAULT_OUT,
+    db: Location = None,
+    source: str | None = None,
+    heuristic: str | None = None,
+    options: Mapping[str, Any] | None = None,
+) -> Path:
+    """Writes one HTML page on the stored results: by default, of every space and target."""
+    if Path(out).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{out}: a report is one HTML page. End its name with .html.")
+    targets = [target] if isinstance(target, str | PathLike) else target
+    with open_store(db, create=False) as store:
+        settings = _settings(store, space, targets, options, heuristic)
+        subjects = (Subject.read(store, setting, source) for setting in settings)
+        sections = [section_of(subject, redactor(db)) for subject in subjects if subject.entries]
+        if not sections:
+            places = [
+                f"{s} on {t}" for s in sorted(store.definitions()) for t in store.target_names(s)
+            ]
+            hint = f"Stored: {', '.join(places)}." if places else "Run a study, or import results."
+            raise NoResultError(f"there is nothing to report. {hint}")
+    write_file(Path(out), render_page(sections).encode(errors="replace"))
+    return Path(out)

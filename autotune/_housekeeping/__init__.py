@@ -1,1 +1,0 @@
-"""Looks after a database as a whole."""

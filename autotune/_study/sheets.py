@@ -1,0 +1,58 @@
+"""Groups the rows of a CSV file by target and problem, and adds columns to them."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from autotune._core.context import Setting
+from autotune._core.plugin import Plugin
+from autotune._core.records import key
+from search_spaces.errors import at
+from search_spaces.fields import Problem
+from search_spaces.files.csv_file import Row, Sheet
+from search_spaces.target import Target
+
+Rows = list[dict[str, Any]]
+log = logging.getLogger("autotune")
+
+
+@dataclass(frozen=True)
+class ProblemGroup:
+    setting: Setting
+    problem: Problem
+    rows: Sequence[Row]
+
+
+def problem_groups(
+    plugin: Plugin,
+    sheet: Sheet,
+    by_target: Sequence[tuple[Target, Sequence[Row]]],
+    options: Mapping[str, Any] | None,
+    heuristic: str | None,
+) -> Iterator[ProblemGroup]:
+    space = plugin.space
+    names = [field.name for field in space.problem_fields]
+    for found, rows in by_target:
+        setting = Setting.of(plugin, found, options, heuristic)
+        by_problem: dict[str, list[tuple[Problem, Row]]] = defaultdict(list)
+        for row in rows:
+            with at(row.place):
+                problem = space.problem(sheet.values(row, names))
+            by_problem[key(problem)].append((problem, row))
+        for pairs in by_problem.values():
+            yield ProblemGroup(setting, pairs[0][0], [row for _, row in pairs])
+
+
+def with_columns(
+    sheet: Sheet, columns: Sequence[str], added: Mapping[str, Mapping[str, Any]]
+) -> Rows:
+    """The rows that something was added to, in the file's order."""
+    if replaced := [column for column in columns if column in sheet.columns]:
+        log.warning("%s: replacing its columns %s.", sheet.path, ", ".join(replaced))
+    return [
+        row.cells | {column: added[row.place].get(column) for column in columns}
+        for row in sheet.rows
+        if row.place in added
+    ]
