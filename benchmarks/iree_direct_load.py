@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import autotune
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._study.starters import STUDIES
 from benchmarks.iree_specs import PLUGIN, draw, simulated
 from runners.mma.iree.building import HEAVY_SPILLS, Built, build_schedule
@@ -20,7 +20,7 @@ from search_spaces.fields import Config, Problem
 from search_spaces.mma import dma
 from search_spaces.mma.kernels import kernels
 
-SETTING = Setting.of(PLUGIN, "mi355x")
+SETTING = Context.of(PLUGIN, "mi355x")
 PLAN = PLUGIN.heuristic("direct_load_2x")
 TIE = 0.02
 VARIANTS = {

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import autotune
 from autotune._core import registry
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import Purpose, key
 from autotune._store.store import open_store
 from runners.mma.iree.building import HEAVY_SPILLS
@@ -55,33 +55,33 @@ def write_model(path: Path, problems: list[Problem], arch: str) -> Path:
     return path
 
 
-def first_picks(setting: Setting, problems: list[Problem], db: Path) -> None:
+def first_picks(context: Context, problems: list[Problem], db: Path) -> None:
     """A pick that the study has already compiled is not compiled again."""
-    passed, verifier, target = 0, Verifier(), setting.target
+    passed, verifier, target = 0, Verifier(), context.target
     with open_store(db, create=True) as store:
         for problem in problems:
-            pick = setting.ranked(problem, most=1)[0].configs.row(0)
+            pick = context.ranked(problem, most=1)[0].configs.row(0)
             records = store.records("mma", target.name, problem)
             known = [r for r in records if (r.purpose, r.config_key) == (Purpose.VERIFY, key(pick))]
             outcome = known[0].outcome if known else next(verifier.run(problem, target, [pick]))
             passed += outcome.status == Status.OK
             if outcome.status != Status.OK:
                 shown = (
-                    setting.space.summarize_problem(problem),
-                    setting.space.summarize_config(pick),
+                    context.space.summarize_problem(problem),
+                    context.space.summarize_config(pick),
                 )
                 print("  first pick fails:", *shown, outcome.log, sep="  ", flush=True)
     print(f"model's first picks that pass: {passed}/{len(problems)}")
 
 
-def tuned_figures(setting: Setting, report: autotune.RunReport, model: Path, jobs: int) -> None:
-    found = autotune.verify(report.files[0], target=setting.target.name, workload=model, jobs=jobs)
+def tuned_figures(context: Context, report: autotune.RunReport, model: Path, jobs: int) -> None:
+    found = autotune.verify(report.files[0], target=context.target.name, workload=model, jobs=jobs)
     ops, wide = {key(op.problem): op for op in found.ops}, []
     applied = exact = 0
     for result in report.results:
         op, configs = ops[key(result.problem)], Configs.from_rows([result.config])
         applied += op.status == "ok" and (op.rule or "").startswith("gemm")
-        estimates = setting.space.facts(result.problem, setting.target, configs)
+        estimates = context.space.facts(result.problem, context.target, configs)
         exact += estimates["lds_bytes"][0] == op.facts.get("lds_bytes")
         if estimates["dma_bits"][0] == "128":
             wide.append(op.facts.get("dma_bits") == "128")
@@ -94,8 +94,8 @@ def tuned_figures(setting: Setting, report: autotune.RunReport, model: Path, job
     print(f"winners labelled 128-bit DMA that have only that: {sum(wide)}/{len(wide)}")
 
 
-def untuned_figures(setting: Setting, spec: Path, model: Path, jobs: int) -> None:
-    ops = autotune.verify(spec, target=setting.target.name, workload=model, jobs=jobs).ops
+def untuned_figures(context: Context, spec: Path, model: Path, jobs: int) -> None:
+    ops = autotune.verify(spec, target=context.target.name, workload=model, jobs=jobs).ops
     ruled = [op for op in ops if op.rule]
     print(f"untuned shapes that a range rule takes: {len(ruled)}/{len(ops)}")
     print(f"  of those: {dict(Counter(op.status for op in ruled))}")
@@ -105,8 +105,8 @@ def untuned_figures(setting: Setting, spec: Path, model: Path, jobs: int) -> Non
     ratios = [
         costs[1] / costs[0]
         for op in ruled
-        if op.problem and op.config and (default := setting.baseline(op.problem))
-        if (costs := simulated(setting, op.problem, [op.config, default]))
+        if op.problem and op.config and (default := context.baseline(op.problem))
+        if (costs := simulated(context, op.problem, [op.config, default]))
     ]
     if ratios:
         print(
@@ -116,8 +116,8 @@ def untuned_figures(setting: Setting, spec: Path, model: Path, jobs: int) -> Non
         print(f" (worst {min(ratios):.2f}; {sum(r < 0.9 for r in ratios)} under 0.9)")
 
 
-def simulated(setting: Setting, problem: Problem, configs: list[Config]) -> list[float]:
-    return [each.cost or 0 for each in PLUGIN.runner("sim").run(problem, setting.target, configs)]
+def simulated(context: Context, problem: Problem, configs: list[Config]) -> list[float]:
+    return [each.cost or 0 for each in PLUGIN.runner("sim").run(problem, context.target, configs)]
 
 
 def main() -> None:
@@ -130,21 +130,21 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="A folder for the files and the store.")
     args = parser.parse_args()
-    setting, rng = Setting.of(PLUGIN, args.target), random.Random(args.seed)
+    context, rng = Context.of(PLUGIN, args.target), random.Random(args.seed)
     drawn = list(
         {key(p): p for i in range(args.tuned + args.untuned) if (p := draw(rng, i))}.values()
     )
-    tuned, arch = drawn[: args.tuned], setting.target.fields["arch"]
+    tuned, arch = drawn[: args.tuned], context.target.fields["arch"]
     with TemporaryDirectory() as temporary:
         folder = args.keep or Path(temporary)
         folder.mkdir(exist_ok=True)
         model, db = write_model(folder / "model.mlir", tuned, arch), folder / "results.db"
         (study := folder / "study.toml").write_text(STUDY.format(kind=args.runner))
         report = autotune.run(study, target=args.target, jobs=args.jobs, out=folder, db=db)
-        first_picks(setting, tuned, db)
-        tuned_figures(setting, report, model, args.jobs)
+        first_picks(context, tuned, db)
+        tuned_figures(context, report, model, args.jobs)
         others = write_model(folder / "untuned.mlir", drawn[args.tuned :], arch)
-        untuned_figures(setting, report.files[0], others, args.jobs)
+        untuned_figures(context, report.files[0], others, args.jobs)
 
 
 if __name__ == "__main__":

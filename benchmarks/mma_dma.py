@@ -11,7 +11,7 @@ import numpy as np
 from scipy.stats import spearmanr
 
 from autotune._core import registry
-from autotune._core.context import Setting
+from autotune._core.context import Context
 
 
 def main() -> None:
@@ -19,18 +19,18 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     with (parser.parse_args().data / "mma" / "dma_on_off.csv").open() as file:
         rows = list(csv.DictReader(file))
-    setting = Setting.of(registry.load("mma"), "gfx950", {"dma_alignment": "off"})
+    context = Context.of(registry.load("mma"), "gfx950", {"dma_alignment": "off"})
     gains: dict[str, list[float]] = {"measured": [], "model": [], "sim": []}
     for row in rows:
-        problem = setting.space.problem(
+        problem = context.space.problem(
             {k: row[k] for k in ("m", "n", "k", "layout")} | {"dtype": "bf16"}
         )
-        default = setting.baseline(problem)
+        default = context.baseline(problem)
         pair = [default | {"load": load} for load in ("copy", "dma_xor")] if default else []
-        if pair and not any(setting.reasons(problem, pair)):
+        if pair and not any(context.reasons(problem, pair)):
             gains["measured"].append(float(row["dma_off_us"]) / float(row["dma_on_us"]))
-            for kind, runner in setting.plugin.built_in_runners.items():
-                off, on = runner.run(problem, setting.target, pair)
+            for kind, runner in context.plugin.built_in_runners.items():
+                off, on = runner.run(problem, context.target, pair)
                 gains[kind].append(off.cost / on.cost)
     measured = np.array(gains.pop("measured"))
     print(f"{len(measured)} of {len(rows)} have both forms. DMA won {(measured > 1).mean():.0%}.")

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from autotune._core import registry
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from benchmarks.timing import child_cpu_seconds, cpu_seconds, largest_child_mb
 
 STUDY = (
@@ -20,9 +20,9 @@ STUDY = (
 
 def listing() -> None:
     for target in ("mi300x", "mi355x"):
-        setting = Setting.of(registry.load("mma"), target)
-        problem = setting.space.problem({"m": 4096, "n": 4096, "k": 4096, "dtype": "f16"})
-        seconds, (found, _) = cpu_seconds(lambda s=setting, p=problem: s.ranked(p), repeats=5)
+        context = Context.of(registry.load("mma"), target)
+        problem = context.space.problem({"m": 4096, "n": 4096, "k": 4096, "dtype": "f16"})
+        seconds, (found, _) = cpu_seconds(lambda s=context, p=problem: s.ranked(p), repeats=5)
         count = len(found.configs)
         print(
             f"{target}: {count:,} candidates listed and scored, {count / seconds:,.0f} a CPU-second"

@@ -73,7 +73,7 @@ def fit_rate(timings: Sequence[Timing], vlen: int) -> dict[str, float]:
     )
     cycles, wide = np.array([t.cycles for t in plain]), np.array([t.width == 64 for t in plain])
     # At one cycle the issue slot is the limit, and says nothing of the unit.
-    telling = cycles > 1.2 if (cycles > 1.2).mean() > 0.25 else cycles > 0
+    thinned_ranks = cycles > 1.2 if (cycles > 1.2).mean() > 0.25 else cycles > 0
     best = (np.inf, NEUTRAL)
     possible = range(3 if plain[0].instruction.addressing else len(TERMS))
     for kept in (list(c) for size in (1, 2, 3) for c in combinations(possible, size)):
@@ -81,7 +81,9 @@ def fit_rate(timings: Sequence[Timing], vlen: int) -> dict[str, float]:
             scaled = terms[:, kept] * np.where(wide, e64, 1)[:, None]
             weights = 1 / cycles
             for _ in range(2):
-                figures = nnls((scaled * weights[:, None])[telling], (cycles * weights)[telling])[0]
+                figures = nnls(
+                    (scaled * weights[:, None])[thinned_ranks], (cycles * weights)[thinned_ranks]
+                )[0]
                 fitted = np.maximum(scaled @ figures, 1)
                 misfit = np.abs(np.log(fitted / cycles))
                 weights = 1 / np.sqrt(cycles * fitted * (misfit + 0.05))

@@ -12,7 +12,7 @@ from pathlib import Path
 import optuna
 
 import autotune
-from autotune._study.spaces import bound
+from autotune._study.spaces import plugin_for
 from benchmarks.recorded_spaces import Recorded
 from benchmarks.timing import cpu_seconds
 
@@ -49,7 +49,7 @@ def building(path: Path) -> None:
     declared = autotune.Space.from_t1(path)
 
     def ours() -> int:
-        space = bound(
+        space = plugin_for(
             autotune.Space(declared.name, declared.parameters, declared.constraints), []
         ).space
         return len(space.candidates({}, space.target("any"), {}).configs)

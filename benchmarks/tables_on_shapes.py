@@ -20,7 +20,7 @@ import numpy as np
 import autotune
 from autotune._core.records import key
 from autotune._evidence.reader import Reader
-from autotune._evidence.stored_context import stored_setting
+from autotune._evidence.stored_context import stored_context
 from autotune._store.store import open_store
 from autotune._tables.learn.learning import Learner
 from search_spaces.declared.recorded import plain_value
@@ -68,13 +68,13 @@ def stored(rows):
         tempfile.TemporaryDirectory() as folder,
         open_store(imported(rows, Path(folder)), create=False) as store,
     ):
-        setting = stored_setting(store, "matmul", "a100", None, None)
-        return setting, Reader(store, setting).cases(store.workload("matmul", "a100"))
+        context = stored_context(store, "matmul", "a100", None, None)
+        return context, Reader(store, context).cases(store.workload("matmul", "a100"))
 
 
-def table(setting, cases, seed=0):
+def table(context, cases, seed=0):
     """The rules that `autotune table` writes, without its own cross-validation."""
-    rules = Learner(setting, cases, RULES, seed=seed).fit().rules()
+    rules = Learner(context, cases, RULES, seed=seed).fit().rules()
 
     def choose(problem):
         values = dict(zip(PROBLEM, problem, strict=True))
@@ -113,12 +113,12 @@ def show(label, found):
 def in_folds(label, rows, truth, seed=0):
     shapes = sorted({problem[:3] for problem in truth})
     random.Random(seed).shuffle(shapes)
-    (setting, cases), times, found = stored(rows), by_problem(rows), defaultdict(list)
+    (context, cases), times, found = stored(rows), by_problem(rows), defaultdict(list)
     for fold in range(FOLDS):
         out = set(shapes[fold::FOLDS])
         kept = [c for c in cases if tuple(c.entry.problem[n] for n in "mnk") not in out]
         tested = {problem: own for problem, own in truth.items() if problem[:3] in out}
-        found["table"] += shares(table(setting, kept), tested)
+        found["table"] += shares(table(context, kept), tested)
         taught = {problem: own for problem, own in times.items() if problem[:3] not in out}
         for name, features in PEERS.items():
             found[name] += shares(cart(taught, features), tested)
@@ -128,12 +128,12 @@ def in_folds(label, rows, truth, seed=0):
 
 def quality(drawn, real, seeds):
     in_folds("five folds", drawn, by_problem(drawn))
-    setting, cases = stored(drawn)
+    context, cases = stored(drawn)
     for name, features in PEERS.items():
         show(f"model shapes: {name}", shares(cart(by_problem(drawn), features), by_problem(real)))
     for seed in range(seeds):
         label = "model shapes: table" + f", other seed {seed}" * bool(seed)
-        show(label, shares(table(setting, cases, seed), by_problem(real)))
+        show(label, shares(table(context, cases, seed), by_problem(real)))
 
 
 def sparse(drawn):

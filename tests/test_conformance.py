@@ -17,7 +17,7 @@ SAMPLES = 5
 
 @dataclass
 class Sample:
-    setting: object
+    context: object
     problem: dict
     configs: object
     problems: list
@@ -33,7 +33,7 @@ def samples(request, tmp_path_factory):
     problems = [entry.problem for entry in study.entries]
     found = [
         Sample(s, p, s.space.candidates(p, s.target, s.options).configs, problems)
-        for s in (study.settings[0], study.settings[-1])
+        for s in (study.contexts[0], study.contexts[-1])
         for p in problems[:: max(1, len(problems) // 3)]
     ]
     found = [sample for sample in found if len(sample.configs)]
@@ -43,37 +43,37 @@ def samples(request, tmp_path_factory):
 
 def test_candidates_are_legal_distinct_and_canonical(samples):
     for sample in samples:
-        setting, columns = sample.setting, sample.configs.columns
+        context, columns = sample.context, sample.configs.columns
         assert not any(
-            setting.space.reasons(sample.problem, setting.target, setting.options, sample.configs)
+            context.space.reasons(sample.problem, context.target, context.options, sample.configs)
         )
         assert len(np.unique(np.array(list(columns.values())), axis=1).T) == len(sample.configs)
         for config in sample.some().rows():
-            assert setting.space.config({k: str(v) for k, v in config.items()}) == config
+            assert context.space.config({k: str(v) for k, v in config.items()}) == config
 
 
 def test_a_problem_survives_being_stored(samples):
     for sample in samples:
         assert (
-            sample.setting.space.problem(json.loads(json.dumps(sample.problem))) == sample.problem
+            sample.context.space.problem(json.loads(json.dumps(sample.problem))) == sample.problem
         )
 
 
 def test_a_cost_is_positive_and_does_not_depend_on_its_batch(samples):
     for sample in samples:
-        setting, configs = sample.setting, sample.some().rows()
-        for runner in setting.plugin.built_in_runners.values():
-            together = list(runner.run(sample.problem, setting.target, configs))
-            alone = [next(runner.run(sample.problem, setting.target, [c])) for c in configs]
+        context, configs = sample.context, sample.some().rows()
+        for runner in context.plugin.built_in_runners.values():
+            together = list(runner.run(sample.problem, context.target, configs))
+            alone = [next(runner.run(sample.problem, context.target, [c])) for c in configs]
             assert [o.cost for o in together] == pytest.approx([o.cost for o in alone], rel=1e-12)
             assert all(o.status == Status.OK and 0 < o.cost < np.inf for o in together)
             assert runner.accuracy
-            assert json.dumps(runner.identity(setting.target))
+            assert json.dumps(runner.identity(context.target))
 
 
 def test_the_model_names_a_bound_and_its_coefficients(samples):
     for sample in samples:
-        model, target = sample.setting.plugin.model, sample.setting.target
+        model, target = sample.context.plugin.model, sample.context.target
         breakdown = model.explain(sample.problem, target, sample.configs.row(0))
         assert breakdown.bound
         assert breakdown.terms
@@ -82,11 +82,11 @@ def test_the_model_names_a_bound_and_its_coefficients(samples):
 
 def test_a_guard_admits_its_own_problem_and_no_illegal_one(samples):
     for sample in samples:
-        setting, space = sample.setting, sample.setting.space
+        context, space = sample.context, sample.context.space
         defaults = {field.name: field.default for field in space.problem_fields}
         for config in sample.some().rows():
-            guard = space.guard(config, sample.problem, setting.target, setting.options)
+            guard = space.guard(config, sample.problem, context.target, context.options)
             assert evaluate(guard, defaults | sample.problem)
             for other in sample.problems:
                 if evaluate(guard, defaults | other):
-                    assert setting.reasons(other, [config]) == [""]
+                    assert context.reasons(other, [config]) == [""]

@@ -29,6 +29,6 @@ def baseline(
         )
     added: dict[str, Config] = {}
     for group in groups:
-        config = group.setting.baseline(group.problem)
+        config = group.context.baseline(group.problem)
         added |= {row.place: config or {} for row in group.rows}
     return with_columns(sheet, [field.name for field in plugin.space.config_fields], added)

@@ -18,7 +18,7 @@ from autotune._calibration.calibrate import (
 from autotune._calibration.fitting import with_coefficients
 from autotune._core.context import TargetName
 from autotune._core.plugin import ModelRunner
-from autotune._evidence.stored_context import stored_setting
+from autotune._evidence.stored_context import stored_context
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._tables.emit.outputs import safe_stem
@@ -46,16 +46,16 @@ def calibrate(
     if not names:
         raise InputError("name a target to calibrate.")
     with open_store(db, create=False) as store:
-        settings = [stored_setting(store, space, name, None, None) for name in names]
-        fitter = Fitter.of(settings[0].plugin, runner)
+        contexts = [stored_context(store, space, name, None, None) for name in names]
+        fitter = Fitter.of(contexts[0].plugin, runner)
         samples = [
-            each for setting in settings for each in measured_samples(store, setting, source)
+            each for context in contexts for each in measured_samples(store, context, source)
         ]
-    start = fitter.priors if from_priors else settings[0].target.fields[fitter.section]
+    start = fitter.priors if from_priors else contexts[0].target.fields[fitter.section]
     fitted, reports = fitter.fit(samples, start), []
-    by_problem = all(sum(s.target is each.target for s in samples) > 1 for each in settings)
+    by_problem = all(sum(s.target is each.target for s in samples) > 1 for each in contexts)
     after = held_out_errors(fitter, samples, start, by_problem)
-    for each in (setting.target for setting in settings):
+    for each in (context.target for context in contexts):
         own, old = [s for s in samples if s.target is each], each.fields[fitter.section]
         new = {name: float(f"{value:.{DIGITS}g}") for name, value in fitted[each.name].items()}
         before = float(np.median(np.concatenate([fitter.errors(sample, old) for sample in own])))

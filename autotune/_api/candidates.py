@@ -4,7 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Context, TargetName
 from autotune._core.facts import fact_rows
 from autotune._store.connection import Location
 from autotune._study.any_space import any_space
@@ -24,17 +24,17 @@ def candidates(
 ) -> Rows:
     """Every candidate with its predicted `cost`, best first. Raises NoResultError for none."""
     with any_space(space, db) as (plugin, find):
-        setting = Setting.of(plugin, find(target), options)
-    canonical = setting.space.problem(problem)
-    found, costs = setting.ranked(canonical)
+        context = Context.of(plugin, find(target), options)
+    canonical = context.space.problem(problem)
+    found, costs = context.ranked(canonical)
     if not len(found.configs):
         raise NoResultError(" ".join(found.notes))
     for note in found.notes:
         log.warning("%s", note)
     rows = found.configs.rows()
     predicted = [None] * len(rows) if costs is None else costs.tolist()
-    facts = fact_rows(setting, canonical, found.configs)
+    facts = fact_rows(context, canonical, found.configs)
     return [
-        config | {"cost": cost, "unit": setting.space.unit} | estimates | config
+        config | {"cost": cost, "unit": context.space.unit} | estimates | config
         for config, cost, estimates in zip(rows, predicted, facts, strict=True)
     ]

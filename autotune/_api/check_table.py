@@ -5,7 +5,7 @@ from typing import Any
 
 from autotune._core.context import TargetName
 from autotune._evidence.reader import stored_cases
-from autotune._evidence.stored_context import stored_setting
+from autotune._evidence.stored_context import stored_context
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._tables.checking import (
@@ -43,20 +43,20 @@ def check_table(
     tables = list(map(read_table, files))
     with open_store(db, create=False) as store:
         space, target = space or tables[0].space, target or tables[0].target
-        setting = stored_setting(store, space, target, options, heuristic)
+        context = stored_context(store, space, target, options, heuristic)
         rules = []
         for path, found in zip(files, tables, strict=True):
             with at(path):
-                rules.append(rules_in_context(found, setting))
-        cases = stored_cases(store, setting, source)
+                rules.append(rules_in_context(found, context))
+        cases = stored_cases(store, context, source)
     chosen = []
     for path, own in zip(files, rules, strict=True):
         with at(path):
-            chosen.append(picks(setting, own, cases))
+            chosen.append(picks(context, own, cases))
     scored = quality(chosen[0])
     return TableCheck(
-        space=setting.space.name,
-        target=setting.target.name,
+        space=context.space.name,
+        target=context.target.name,
         evidence=min(case.evidence.source.trust for case in cases).evidence,
         quality=scored,
         faults=faults_of(scored, max_loss),

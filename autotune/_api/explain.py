@@ -6,7 +6,7 @@ from typing import Any
 
 from autotune._api.best import from_model
 from autotune._core import registry
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Context, TargetName
 from autotune._core.facts import fact_rows
 from autotune._core.plugin import ModelRunner
 from autotune._core.records import Source
@@ -45,8 +45,8 @@ def explain(
     options: Mapping[str, Any] | None = None,
 ) -> Explanation:
     """`values` holds a problem and a config. By default the `heuristic` or model picks it."""
-    setting = Setting.of(registry.load(space), target, options, heuristic)
-    model, known = setting.plugin.model, setting.space
+    context = Context.of(registry.load(space), target, options, heuristic)
+    model, known = context.plugin.model, context.space
     if model is None:
         raise InputError(f'space "{space}" has no cost model to explain with.')
     problem_names = [field.name for field in known.problem_fields]
@@ -58,28 +58,28 @@ def explain(
     problem = known.problem({name: values[name] for name in problem_names if name in values})
     if given := {name: values[name] for name in config_names if name in values}:
         config, origin = known.settle(problem, known.config(given)), "given"
-    elif heuristic and (chosen := setting.baseline(problem)):
+    elif heuristic and (chosen := context.baseline(problem)):
         config, origin = chosen, heuristic
     else:
-        config, origin = from_model(setting, problem, set()).config, "model"
-    configs, (reason,) = Configs.from_rows([config]), setting.reasons(problem, [config])
-    trace = known.trace(problem, setting.target)
+        config, origin = from_model(context, problem, set()).config, "model"
+    configs, (reason,) = Configs.from_rows([config]), context.reasons(problem, [config])
+    trace = known.trace(problem, context.target)
     costed: dict[str, Any] = {"notes": trace}
     if not reason:
-        source = Source.of(ModelRunner(model), setting.target)
-        costed = vars(model.explain(problem, setting.target, config)) | {
-            "cost": float(model.predict(problem, setting.target, configs)[0]),
-            "validated": setting.is_validated(problem, source, [config]),
-            "notes": [*trace, *known.notes(problem, setting.target, setting.options, config)],
+        source = Source.of(ModelRunner(model), context.target)
+        costed = vars(model.explain(problem, context.target, config)) | {
+            "cost": float(model.predict(problem, context.target, configs)[0]),
+            "validated": context.is_validated(problem, source, [config]),
+            "notes": [*trace, *known.notes(problem, context.target, context.options, config)],
         }
     return Explanation(
-        target=setting.target.name,
+        target=context.target.name,
         problem=problem,
         config=config,
         origin=origin,
         legal=not reason,
         reason=reason,
-        facts=fact_rows(setting, problem, configs)[0],
+        facts=fact_rows(context, problem, configs)[0],
         unit=known.unit,
         accuracy=model.accuracy,
         **costed,

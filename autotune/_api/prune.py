@@ -8,7 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from autotune._core import registry
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.plugin import Plugin
 from autotune._core.records import IMPORT_KIND, Source
 from autotune._store import schema
@@ -105,4 +105,4 @@ def _is_retired(store: Store, plugin: Plugin, name: str, source: Source) -> bool
     targets = [space.restore_target(each) for each in [store.target(space.name, name)] if each]
     with suppress(InputError):
         targets.append(space.target(name))
-    return all(Setting.of(plugin, target).is_retired(source) for target in targets)
+    return all(Context.of(plugin, target).is_retired(source) for target in targets)

@@ -5,10 +5,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from autotune._core.context import Setting, TargetName
-from autotune._evidence.stored_context import stored_setting
+from autotune._core.context import Context, TargetName
+from autotune._evidence.stored_context import stored_context
 from autotune._report.page import redactor, render_page, section_of
-from autotune._report.subject import Subject
+from autotune._report.target_data import TargetData
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from search_spaces.errors import InputError, NoResultError
@@ -18,15 +18,15 @@ from search_spaces.files.text import File
 DEFAULT_OUT = "autotune-out/report.html"
 
 
-def _settings(
+def _contexts(
     store: Store, space: str | None, targets: Sequence[TargetName], *reading: Any
-) -> Iterator[Setting]:
+) -> Iterator[Context]:
     for name in [space] if space else sorted(store.definitions()):
         stored = store.target_names(name)
         # Without a space, a target belongs to those spaces that have results on it.
         wanted = [t for t in targets if space or {str(t), Path(t).stem.lower()} & set(stored)]
         for target in wanted if targets else stored:
-            yield stored_setting(store, name, target, *reading)
+            yield stored_context(store, name, target, *reading)
 
 
 def report(
@@ -44,9 +44,9 @@ def report(
         raise InputError(f"{out}: a report is one HTML page. End its name with .html.")
     targets = [target] if isinstance(target, str | PathLike) else target
     with open_store(db, create=False) as store:
-        settings = _settings(store, space, targets, options, heuristic)
-        subjects = (Subject.read(store, setting, source) for setting in settings)
-        sections = [section_of(subject, redactor(db)) for subject in subjects if subject.entries]
+        contexts = _contexts(store, space, targets, options, heuristic)
+        every_data = (TargetData.read(store, context, source) for context in contexts)
+        sections = [section_of(data, redactor(db)) for data in every_data if data.entries]
         if not sections:
             places = [
                 f"{s} on {t}" for s in sorted(store.definitions()) for t in store.target_names(s)

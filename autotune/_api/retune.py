@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from autotune._core import registry
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Context, TargetName
 from autotune._core.plugin import Plugin
 from autotune._evidence.reader import Reader
 from autotune._evidence.stored_context import find_target
@@ -60,11 +60,11 @@ def retune(
     entries = [] if workload is None else read_workload(plugin, workload, dims or {})
     with open_store(db, create=False) as store:
         targets = _targets(store, plugin, target, evaluating)
-        settings = [Setting.of(plugin, each, options, rule.name) for each in targets]
-        for setting in settings:
-            Reader(store, setting, source)  # Refuses an unknown source before anything is written.
+        contexts = [Context.of(plugin, each, options, rule.name) for each in targets]
+        for context in contexts:
+            Reader(store, context, source)  # Refuses an unknown source before anything is written.
     wanted = [parameters] if isinstance(parameters, str) else parameters
-    names = [choose_parameters(rule, each, wanted) for each in settings]
+    names = [choose_parameters(rule, each, wanted) for each in contexts]
     make_folder(Path(out))
     with open_store(db, create=True) as store:
         job = Retuning(
@@ -77,9 +77,9 @@ def retune(
             source=source,
             progress=progress,
         )
-        results = [job.run(setting, each) for setting, each in zip(settings, names, strict=True)]
+        results = [job.run(context, each) for context, each in zip(contexts, names, strict=True)]
     path = Path(out, f"{safe_stem(space, rule.name)}_retuned.hpp")
-    write_file(path, header(rule, settings, results))
+    write_file(path, header(rule, contexts, results))
     return RetuneReport(space=space, targets=results, files=[path])
 
 

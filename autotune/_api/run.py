@@ -61,10 +61,10 @@ def run(
         tuned: list[tuple[Tuning, Sequence[Case] | None]] = []
         files: list[Path] = []
         try:
-            for position, setting in enumerate(loaded.settings):
-                work = (store, setting, loaded.entries, loaded.runner, loaded.name, kept)
+            for position, context in enumerate(loaded.contexts):
+                work = (store, context, loaded.entries, loaded.runner, loaded.name, kept)
                 tuned.append((tuning := Tuning(*work, workers, progress), None))
-                tuning.search(plan, (end - time.monotonic()) / (len(loaded.settings) - position))
+                tuning.search(plan, (end - time.monotonic()) / (len(loaded.contexts) - position))
                 tuned[-1] = (tuning, cases := _settle(tuning, loaded))
                 files += _publish(tuning, loaded, cases, Path(out), jobs or 1)
                 tuning.finish()
@@ -83,7 +83,7 @@ def _report(
     settled = [(tuning, tuning.cases() if cases is None else cases) for tuning, cases in tuned]
     calls = sum((tuning.evaluator.calls for tuning, _ in tuned), Counter[Purpose]())
     return RunReport(
-        space=study.settings[0].space.name,
+        space=study.contexts[0].space.name,
         evaluated=calls[Purpose.SEARCH],
         cached=sum(tuning.cached for tuning, _ in tuned),
         failed=sum(len(tuning.evaluator.failures) for tuning, _ in tuned),
@@ -105,7 +105,7 @@ def _settle(tuning: Tuning, study: Study) -> list[Case]:
         # The shortlist rests on the search alone. If what it led to could change it, every rerun
         # would have something new to evaluate.
         searched = tuning.cases(searched_only=True)
-        shared = shortlist(tuning.setting, searched, study.tables.max_rules) if searched else ()
+        shared = shortlist(tuning.context, searched, study.tables.max_rules) if searched else ()
         answered = {key(case.entry.problem) for case in searched}
         tuning.evaluate(lambda problem: shared if key(problem) in answered else ())
     tuning.remeasure()
@@ -117,16 +117,16 @@ def _settle(tuning: Tuning, study: Study) -> list[Case]:
 def _publish(
     tuning: Tuning, study: Study, cases: Sequence[Case], folder: Path, jobs: int
 ) -> list[Path]:
-    setting, tables, alternatives = tuning.setting, study.tables, tuning.alternatives()
-    formats = [name for name in tables.formats if cases or name in setting.plugin.writers]
+    context, tables, alternatives = tuning.context, study.tables, tuning.alternatives()
+    formats = [name for name in tables.formats if cases or name in context.plugin.writers]
     # With no answer under the study's own options, a space's writers may still give another.
     learned_from = cases or next(iter(alternatives.values()), ())
     if not (formats and learned_from):
         return []
-    table = learn_table(setting, learned_from, **tables.model_dump(exclude={"formats"}))
+    table = learn_table(context, learned_from, **tables.model_dump(exclude={"formats"}))
     if cases:
         remember(tuning.store, table, cases)
-    stem = safe_stem(study.name, setting.target.name)
+    stem = safe_stem(study.name, context.target.name)
     origin = (study.workload, study.dims, jobs, folder, alternatives)
-    tuned = Tuned(stem, setting, cases, table, tables.max_rules, *origin)
+    tuned = Tuned(stem, context, cases, table, tables.max_rules, *origin)
     return write_outputs(tuned, formats, folder)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Context, TargetName
 from autotune._core.facts import fact_rows
 from autotune._core.plugin import ModelRunner
 from autotune._exchange.target_column import rows_by_target
@@ -44,7 +44,7 @@ def score(
     added = {}
     for group in groups:
         configs = [_config(plugin.space, sheet, row) for row in group.rows]
-        scores = _scores(group.setting, scorer, group.problem, [c for c in configs if c])
+        scores = _scores(group.context, scorer, group.problem, [c for c in configs if c])
         blank = {"legal": False, "reason": "the row has no config", "unit": plugin.space.unit}
         for row, config in zip(group.rows, configs, strict=True):
             added[row.place] = next(scores) if config else blank
@@ -62,15 +62,15 @@ def _config(space: SearchSpace, sheet: Sheet, row: Row) -> Config | None:
 
 
 def _scores(
-    setting: Setting, runner: Runner | None, problem: Problem, configs: Sequence[Config]
+    context: Context, runner: Runner | None, problem: Problem, configs: Sequence[Config]
 ) -> Iterator[dict[str, Any]]:
-    reasons = setting.reasons(problem, configs)
+    reasons = context.reasons(problem, configs)
     legal = [config for config, reason in zip(configs, reasons, strict=True) if not reason]
-    outcomes = runner.run(problem, setting.target, legal) if runner else iter(())
+    outcomes = runner.run(problem, context.target, legal) if runner else iter(())
     for reason, facts in zip(
-        reasons, fact_rows(setting, problem, Configs.from_rows(configs)), strict=True
+        reasons, fact_rows(context, problem, Configs.from_rows(configs)), strict=True
     ):
-        scored = {"legal": not reason, "reason": reason, "unit": setting.space.unit} | facts
+        scored = {"legal": not reason, "reason": reason, "unit": context.space.unit} | facts
         if runner and not reason:
             outcome = next(outcomes)
             failure = "" if outcome.status == Status.OK else f"{outcome.status}: {outcome.log}"

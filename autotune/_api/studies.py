@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from autotune._core import registry
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.results import Result
 from autotune._evidence.weighing import weigh
 from autotune._store import schema
@@ -41,10 +41,10 @@ class StoredStudy:
     """The best for each of its problems, when the study was asked for by name."""
 
 
-def _setting(store: Store, run: Any) -> Setting:
+def _context(store: Store, run: Any) -> Context:
     plugin = registry.load(run.space, store.definitions(run.space))
     target = store.target(run.space, run.target) or Target(run.target, {})
-    return Setting.of(plugin, plugin.space.restore_target(target), run.settings.get("options"))
+    return Context.of(plugin, plugin.space.restore_target(target), run.settings.get("options"))
 
 
 def studies(name: str | None = None, *, db: Location = None) -> list[StoredStudy]:
@@ -86,8 +86,8 @@ def _bests(store: Store, runs: Sequence[Any]) -> Iterator[Result]:
     reached = sa.select(_results.problem_id).where(_results.run_id.in_(ids))
     problems = schema.problems.c
     query = sa.select(problems.problem).where(problems.id.in_(given.union(reached)))
-    setting, source = _setting(store, last), store.source(last.source_id)
+    context, source = _context(store, last), store.source(last.source_id)
     for problem in (json.loads(row.problem) for row in store.read(query.order_by("problem"))):
         records = store.records(last.space, last.target, problem)
-        if (evidence := weigh(setting, problem, records, source)).usable:
-            yield evidence.result(setting, problem)
+        if (evidence := weigh(context, problem, records, source)).usable:
+            yield evidence.result(context, problem)

@@ -6,7 +6,7 @@ from typing import Any
 
 from autotune._core.context import TargetName
 from autotune._evidence.reader import stored_cases
-from autotune._evidence.stored_context import stored_setting
+from autotune._evidence.stored_context import stored_context
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._tables.emit.outputs import Tuned, safe_stem, writers
@@ -35,14 +35,14 @@ def table(
         if limit is not None and limit < 1:
             raise InputError(f"{name} is {limit}, but must be 1 or more.")
     with open_store(db, create=False) as store:
-        setting = stored_setting(store, space, target, options, heuristic)
-        available, suffix = writers(setting.plugin), Path(out or "").suffix.lstrip(".").lower()
+        context = stored_context(store, space, target, options, heuristic)
+        available, suffix = writers(context.plugin), Path(out or "").suffix.lstrip(".").lower()
         if out is not None and suffix not in available:
             raise unknown(f"{out}: format", suffix, available)
-        cases = stored_cases(store, setting, source)
-    learned = learn_table(setting, cases, max_rules=max_rules, max_configs=max_configs)
+        cases = stored_cases(store, context, source)
+    learned = learn_table(context, cases, max_rules=max_rules, max_configs=max_configs)
     if out is not None:
-        tuned = Tuned(safe_stem(Path(out).stem), setting, cases, learned, max_rules)
+        tuned = Tuned(safe_stem(Path(out).stem), context, cases, learned, max_rules)
         write_file(Path(out), next(iter(available[suffix](tuned).values())))
     with open_store(db, create=True) as store:
         remember(store, learned, cases)

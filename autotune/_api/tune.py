@@ -9,7 +9,7 @@ from typing import Any
 from optuna.samplers import BaseSampler
 
 from autotune._core import registry
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Context, TargetName
 from autotune._core.records import Entry, Purpose, Record
 from autotune._core.results import Trial, TuneResult
 from autotune._evidence.weighing import Evidence
@@ -18,7 +18,7 @@ from autotune._search.strategies.samplers import SAMPLERS
 from autotune._search.tuning import Tuning
 from autotune._store.connection import Location
 from autotune._store.store import open_store
-from autotune._study.spaces import bound
+from autotune._study.spaces import plugin_for
 from autotune._study.study_file import Search
 from autotune._study.study_runners import Measuring, function_runner
 from runners.generic.function import Measure
@@ -63,10 +63,10 @@ def tune(
         raise unknown("sampler", sampler, SAMPLERS)
     with at("problem"):
         values = {name: scalar(value) for name, value in (problem or {}).items()}
-    plugin = registry.load(space) if isinstance(space, str) else bound(space, [values], unit)
+    plugin = registry.load(space) if isinstance(space, str) else plugin_for(space, [values], unit)
     if isinstance(target, Mapping) and not plugin.space.definition():
         raise InputError("a built-in space's target is a name or a TOML file.")
-    setting = Setting.of(plugin, _described(target) if isinstance(target, Mapping) else target)
+    context = Context.of(plugin, _described(target) if isinstance(target, Mapping) else target)
     files = [watch] if isinstance(watch, str | os.PathLike) else watch
     keys: dict[str, Any] = {"unit": unit, "warmup": warmup, "repeats": repeats, "timeout": timeout}
     keys |= {"version": str(version), "watch": list(map(str, files))}
@@ -79,13 +79,13 @@ def tune(
         "sampler": sampler if isinstance(sampler, str) else type(sampler).__name__
     }
     with open_store(db, create=True) as store:
-        tuning = Tuning(store, setting, [entry], runner, plugin.space.name, kept, workers=workers)
+        tuning = Tuning(store, context, [entry], runner, plugin.space.name, kept, workers=workers)
         tuning.search(plan, time_limit or math.inf)
         tuning.remeasure()
         tuning.finish()
         if not (cases := tuning.cases()):
             raise NoResultError(tuning.skipped(cases)[0].reason)
-        records = store.records(plugin.space.name, setting.target.name, entry.problem)
+        records = store.records(plugin.space.name, context.target.name, entry.problem)
         return TuneResult(
             best=tuning.result(cases[0]),
             trials=_trials(records, cases[0].evidence),

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from autotune._core import registry
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Context, TargetName
 from autotune._study.workloads import read_workload
 from runners.verification import Verification, Workload
 from search_spaces.errors import InputError
@@ -40,5 +40,5 @@ def verify(
         entries = read_workload(plugin, workload, dims or {})
         return [(e.name or plugin.space.summarize_problem(e.problem), e.problem) for e in entries]
 
-    found = Setting.of(plugin, target).target
+    found = Context.of(plugin, target).target
     return plugin.checkers[suffix](path, found, Workload(Path(workload), problems), jobs)

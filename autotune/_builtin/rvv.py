@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def _answers(tuned: "Tuned") -> list["Answer"]:
     from search_spaces.rvv.outputs import Answer
 
-    results = (case.evidence.result(tuned.setting, case.entry.problem) for case in tuned.cases)
+    results = (case.evidence.result(tuned.context, case.entry.problem) for case in tuned.cases)
     return [
         Answer(
             case.entry.name,
@@ -41,7 +41,7 @@ def _write_loops(tuned: "Tuned") -> dict[str, str]:
 
     if not (path := _loops_file(tuned)):
         raise InputError("format mlir rewrites loops, so it needs a study whose workload is .mlir.")
-    text = rewritten(path, tuned.dims, tuned.setting.target.name, _answers(tuned))
+    text = rewritten(path, tuned.dims, tuned.context.target.name, _answers(tuned))
     return {f"{tuned.stem}.mlir": text}
 
 
@@ -49,10 +49,10 @@ def _write_intrinsics(tuned: "Tuned") -> dict[str, str]:
     from search_spaces.rvv.dialect.reader import read_loops
     from search_spaces.rvv.outputs import header
 
-    path, setting = _loops_file(tuned), tuned.setting
+    path, context = _loops_file(tuned), tuned.context
     found = read_loops(path, tuned.dims)[1] if path else []
     text = header(
-        tuned.stem, _answers(tuned), found, lambda p: spans(p, setting.target, setting.options)
+        tuned.stem, _answers(tuned), found, lambda p: spans(p, context.target, context.options)
     )
     return {f"{tuned.stem}_intrinsics.h": text}
 

@@ -9,7 +9,7 @@ import numpy as np
 import tomli_w
 
 from autotune._calibration.fitting import Coefficients, Predict, Sample, fit, with_coefficients
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.plugin import ModelRunner, Plugin
 from autotune._evidence.reader import Reader
 from autotune._store.store import Store
@@ -88,9 +88,9 @@ class Fitter:
         return np.abs(self.predict(sample.problem, target, sample.configs) / sample.costs - 1)
 
 
-def measured_samples(store: Store, setting: Setting, source: str | None) -> list[Sample]:
+def measured_samples(store: Store, context: Context, source: str | None) -> list[Sample]:
     """Results from hardware or an outside simulator. Ours would only teach the model itself."""
-    space, target = setting.space, setting.target
+    space, target = context.space, context.target
     samples = [
         Sample(
             target,
@@ -98,7 +98,7 @@ def measured_samples(store: Store, setting: Setting, source: str | None) -> list
             Configs.from_rows([space.config(tally.config) for tally in tallies]),
             np.array([tally.cost for tally in tallies]),
         )
-        for case in Reader(store, setting, source).cases(store.workload(space.name, target.name))
+        for case in Reader(store, context, source).cases(store.workload(space.name, target.name))
         if case.evidence.source.trust > Trust.BUILT_IN_SIMULATOR
         for tallies in [[tally for _, tally in sorted(case.evidence.usable.items())]]
     ]

@@ -22,7 +22,7 @@ TargetName = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
-class Setting:
+class Context:
     plugin: Plugin
     target: Target
     options: Options
@@ -35,7 +35,7 @@ class Setting:
         target: TargetName | Target,
         options: Mapping[str, Any] | None = None,
         heuristic: str | None = None,
-    ) -> "Setting":
+    ) -> "Context":
         if not isinstance(target, Target):
             target = plugin.space.target(os.fspath(target))
         return cls(plugin, target, plugin.space.options(options or {}), plugin.heuristic(heuristic))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cost_models.model import CostModel
 from runners.recordings import RecordingReader
@@ -18,8 +18,9 @@ from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 from search_spaces.workloads import WorkloadReader
 
-if TYPE_CHECKING:
-    from autotune._tables.emit.outputs import Writer
+Writer = Callable[[Any], Mapping[str, str | bytes]]
+"""Takes a `Tuned`, which a higher layer defines. Gives each file's content, by its path within the
+output folder."""
 
 
 def lazy(name: str) -> Callable[..., Any]:
@@ -42,7 +43,7 @@ class Plugin:
     readers: Mapping[str, WorkloadReader] = field(default_factory=dict)
     """By file suffix, without its dot. Any other workload is read as CSV."""
     recordings: Sequence[RecordingReader] = ()
-    writers: Mapping[str, "Writer"] = field(default_factory=dict)
+    writers: Mapping[str, Writer] = field(default_factory=dict)
     """Output formats of its own, by name."""
     formats: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """By a workload's suffix: the writers that a study also uses when it names no formats."""

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import Entry, Record, Source, key
 from autotune._evidence.weighing import Case, Evidence, vetoed, weigh
 from autotune._store.store import Store
@@ -17,13 +17,13 @@ LEADERS_READ = (4, 64, 1024)
 class Reader:
     """Picks each problem's source: the most trusted, then the most recently used."""
 
-    def __init__(self, store: Store, setting: Setting, source: str | None = None) -> None:
-        self._store, self._setting = store, setting
-        self._place = (setting.space.name, setting.target.name)
+    def __init__(self, store: Store, context: Context, source: str | None = None) -> None:
+        self._store, self._context = store, context
+        self._place = (context.space.name, context.target.name)
         used = store.sources(*self._place)
         if source is not None and all(each.name != source for each in used):
             raise unknown("source", source, sorted({each.name for each in used}))
-        self._sources = [s for s in used if source in (None, s.name) and not setting.is_retired(s)]
+        self._sources = [s for s in used if source in (None, s.name) and not context.is_retired(s)]
 
     def read(self, problem: Problem) -> tuple[Evidence | None, set[str]]:
         """The evidence, if any source has a usable config, and the keys of configs that failed."""
@@ -34,7 +34,7 @@ class Reader:
     ) -> tuple[Evidence | None, set[str]]:
         present, failed = {record.source_id for record in records}, vetoed(records)
         for source in (source for source in sources if source.id in present):
-            evidence = weigh(self._setting, problem, records, source)
+            evidence = weigh(self._context, problem, records, source)
             if evidence.usable:
                 return evidence, set(evidence.failed)
             failed |= evidence.failed
@@ -51,7 +51,7 @@ class Reader:
                 cheapest = self._store.cheapest(*self._place, problem, source, count)
                 if not cheapest:
                     break
-                wanted = {name for name, _ in cheapest} | {key(self._setting.baseline(problem))}
+                wanted = {name for name, _ in cheapest} | {key(self._context.baseline(problem))}
                 records = self._store.records(*self._place, problem, wanted)
                 others = (r for r in records if r.source_id != source.id)
                 if any(r.outcome.status != Status.OK for r in others):
@@ -67,7 +67,7 @@ class Reader:
 
     def cases(self, entries: Iterable[Entry]) -> list[Case]:
         """The entries that have usable results."""
-        fields = self._setting.space.problem_fields
+        fields = self._context.space.problem_fields
         names, needed = {f.name for f in fields}, {f.name for f in fields if not f.sparse}
         # A user's space may have had other problem columns once.
         current = (entry for entry in entries if needed <= entry.problem.keys() <= names)
@@ -78,9 +78,9 @@ class Reader:
 WHY_UNUSABLE = "Its results failed, are illegal under these options, or rest on older figures."
 
 
-def stored_cases(store: Store, setting: Setting, source: str | None) -> list[Case]:
-    space, target = setting.space.name, setting.target.name
-    if cases := Reader(store, setting, source).cases(store.workload(space, target)):
+def stored_cases(store: Store, context: Context, source: str | None) -> list[Case]:
+    space, target = context.space.name, context.target.name
+    if cases := Reader(store, context, source).cases(store.workload(space, target)):
         return cases
     stored = store.target_names(space)
     hint = f"Targets with results: {', '.join(stored)}." if stored else "Run a study, or import."

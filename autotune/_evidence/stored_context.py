@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from autotune._core import registry
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Context, TargetName
 from autotune._store.store import Store
 from search_spaces.errors import InputError, nearest, unknown
 from search_spaces.space import SearchSpace
@@ -31,12 +31,12 @@ def find_target(store: Store, space: SearchSpace, target: TargetName) -> Target:
     return (store.target(space.name, name) if is_label else None) or found
 
 
-def stored_setting(
+def stored_context(
     store: Store,
     space: str,
     target: TargetName,
     options: Mapping[str, Any] | None,
     heuristic: str | None,
-) -> Setting:
+) -> Context:
     plugin = registry.load(space, store.definitions(space))
-    return Setting.of(plugin, find_target(store, plugin.space, target), options, heuristic)
+    return Context.of(plugin, find_target(store, plugin.space, target), options, heuristic)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import IMPORT_KIND, Entry, Purpose, Record, Source, key
 from autotune._core.results import Baseline, Result
 from runners.runner import Status, Trust
@@ -59,11 +59,11 @@ class Evidence:
             margin = max(margin, TIE_MARGIN * self.baseline.cost)
         return self.baseline if self.baseline.cost - best.cost <= margin else best
 
-    def result(self, setting: Setting, problem: Problem) -> Result:
+    def result(self, context: Context, problem: Problem) -> Result:
         winner, baseline = self.winner, None
         if self.baseline:
-            baseline = Baseline(setting.space.config(self.baseline.config), self.baseline.cost)
-        return setting.result(problem, self.source, winner.config, winner.cost, baseline)
+            baseline = Baseline(context.space.config(self.baseline.config), self.baseline.cost)
+        return context.result(problem, self.source, winner.config, winner.cost, baseline)
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def _ruled_out(records: Sequence[Record], source: Source) -> set[str]:
 
 
 def weigh(
-    setting: Setting, problem: Problem, records: Sequence[Record], source: Source
+    context: Context, problem: Problem, records: Sequence[Record], source: Source
 ) -> Evidence:
     """The evidence of one source, among records from any."""
     tallies: dict[str, Tally] = {}
@@ -119,7 +119,7 @@ def weigh(
             samples[name] += outcome.samples or [outcome.cost]
             if name not in tallies:
                 tallies[name] = Tally(record.config, samples[name])
-    reasons = setting.reasons(problem, [tally.config for tally in tallies.values()])
+    reasons = context.reasons(problem, [tally.config for tally in tallies.values()])
     usable = {
         name: tally
         for (name, tally), reason in zip(tallies.items(), reasons, strict=True)
@@ -127,5 +127,5 @@ def weigh(
     }
     checks = (r for r in records if r.purpose == Purpose.VERIFY and r.outcome.status == Status.OK)
     verified = {record.config_key: record.outcome.facts for record in checks}
-    baseline = tallies.get(key(setting.baseline(problem)))
+    baseline = tallies.get(key(context.baseline(problem)))
     return Evidence(source, usable, frozenset(failed), baseline, verified)

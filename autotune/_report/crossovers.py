@@ -6,7 +6,7 @@ from autotune._core.records import key
 from autotune._evidence.weighing import TIE_MARGIN
 from autotune._report.plot import Card, Listing, Plot, Point, thinned
 from autotune._report.scales import Scale, times
-from autotune._report.subject import Subject
+from autotune._report.target_data import TargetData
 from autotune._retune.results import Change, Retuned
 from search_spaces.heuristic import NEVER, in_words
 
@@ -20,12 +20,12 @@ def _span(change: Change) -> str:
     return " to ".join(dict.fromkeys(map(in_words, (change.low, change.high))))
 
 
-def _gains(subject: Subject, retuned: Retuned, name: str) -> Iterator[tuple[Point, str]]:
+def _gains(data: TargetData, retuned: Retuned, name: str) -> Iterator[tuple[Point, str]]:
     """For each problem that the threshold decides: its quantity, and the speed-up from passing."""
-    target, heuristic = subject.setting.target, subject.setting.plugin.heuristic(retuned.heuristic)
+    target, heuristic = data.context.target, data.context.plugin.heuristic(retuned.heuristic)
     assert heuristic
     values = {**heuristic.parameters(target)} | {n: c.new for n, c in retuned.parameters.items()}
-    cases = {key(case.entry.problem): case for case in subject.cases}
+    cases = {key(case.entry.problem): case for case in data.cases}
     for each in thinned(retuned.problems, MOST_PROBLEMS):
         case = cases.get(key(each.problem))
         configs = [heuristic.rule(each.problem, target, values | {name: v}) for v in (NEVER, 0)]
@@ -33,13 +33,13 @@ def _gains(subject: Subject, retuned: Retuned, name: str) -> Iterator[tuple[Poin
             continue
         below, above = (case.evidence.usable.get(key(config)) for config in configs)
         if below and above and below.cost and above.cost:
-            sides = map(subject.config_text, configs)
-            tip = "{}\nbelow: {}\nabove: {}".format(subject.problem_text(case.entry), *sides)
+            sides = map(data.config_text, configs)
+            tip = "{}\nbelow: {}\nabove: {}".format(data.problem_text(case.entry), *sides)
             yield (max(each.quantities[name], 1), below.cost / above.cost), tip
 
 
-def _plot(subject: Subject, retuned: Retuned, name: str, change: Change) -> Plot | None:
-    if len(gains := list(_gains(subject, retuned, name))) < 2:
+def _plot(data: TargetData, retuned: Retuned, name: str, change: Change) -> Plot | None:
+    if len(gains := list(_gains(data, retuned, name))) < 2:
         return None
     quantities = [max(each.quantities[name], 1) for each in retuned.problems]
     speedups = [speedup for (_, speedup), _ in gains]
@@ -71,14 +71,14 @@ def _plot(subject: Subject, retuned: Retuned, name: str, change: Change) -> Plot
     return plot
 
 
-def card(subject: Subject) -> Card:
-    if (retuned := subject.retuned) is None:
-        if not subject.setting.heuristic:
+def card(data: TargetData) -> Card:
+    if (retuned := data.retuned) is None:
+        if not data.context.heuristic:
             return Card(TITLE, "This space has no heuristic whose thresholds could move.")
         return Card(TITLE, "Run autotune retune to see the heuristic's old and new thresholds.")
     changes = {name: change for name, change in retuned.parameters.items() if change.matters}
     thresholds = {name: c for name, c in changes.items() if c.quantity is not None}
-    plots = [_plot(subject, retuned, name, change) for name, change in thresholds.items()]
+    plots = [_plot(data, retuned, name, change) for name, change in thresholds.items()]
     rows = [[name, in_words(c.old), in_words(c.new), _span(c)] for name, c in changes.items()]
     lead = f"Retuning the heuristic {retuned.heuristic} gains {retuned.speedup:.3f}\u00d7"
     if retuned.held_out_speedup is not None:

@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from autotune._core.records import Entry, digest
 from autotune._report.plot import Card, Listing
-from autotune._report.subject import Subject
+from autotune._report.target_data import TargetData
 from autotune._store import schema
 from autotune._tables.description import counted
 from runners.runner import Status
@@ -24,28 +24,28 @@ Cause = tuple[str, str, str]
 """A status, a source and a message."""
 
 
-def _example(subject: Subject, entry: Entry, config_key: str) -> str:
+def _example(data: TargetData, entry: Entry, config_key: str) -> str:
     config = json.loads(config_key)
     try:
-        text = subject.config_text(subject.setting.space.config(config))
+        text = data.config_text(data.context.space.config(config))
     except InputError:
         text = describe(config)
-    return f"{subject.problem_text(entry)}\n{text}"
+    return f"{data.problem_text(entry)}\n{text}"
 
 
-def card(subject: Subject, redacted: Callable[[str], str]) -> tuple[Card, int]:
+def card(data: TargetData, redacted: Callable[[str], str]) -> tuple[Card, int]:
     """Also gives the number of failed results."""
-    results, setting = schema.results.c, subject.setting
-    entries = {digest(setting.space.name, entry.problem): entry for entry in subject.entries}
+    results, context = schema.results.c, data.context
+    entries = {digest(context.space.name, entry.problem): entry for entry in data.entries}
     query = sa.select(*results["problem_id", "config", "source_id", "status", "log"])
-    query = query.join(schema.problems).where(schema.problems.c.space == setting.space.name)
-    query = query.where(results.target == setting.target.name, results.status != Status.OK.value)
+    query = query.join(schema.problems).where(schema.problems.c.space == context.space.name)
+    query = query.where(results.target == context.target.name, results.status != Status.OK.value)
     counts, firsts = Counter[Cause](), dict[Cause, tuple[str, Any]]()
-    for row in subject.store.read(query.order_by(results.problem_id, results.config)):
+    for row in data.store.read(query.order_by(results.problem_id, results.config)):
         cause = " ".join(redacted(row.log or "").split())
         cause = cause if len(cause) <= LONGEST_CAUSE else f"{cause[:80]} \u2026 {cause[-160:]}"
         # Causes that differ only in their numbers are one cause.
-        kind = (row.status, subject.store.source(row.source_id).name, re.sub(r"\d+", "", cause))
+        kind = (row.status, data.store.source(row.source_id).name, re.sub(r"\d+", "", cause))
         counts[kind] += 1
         firsts.setdefault(kind, (cause, row))
     if not counts:
@@ -53,11 +53,11 @@ def card(subject: Subject, redacted: Callable[[str], str]) -> tuple[Card, int]:
     rows = []
     for kind, count in counts.most_common(MOST_CAUSES):
         cause, row = firsts[kind]
-        example = _example(subject, entries[row.problem_id], row.config)
+        example = _example(data, entries[row.problem_id], row.config)
         rows.append([f"{count:,}", kind[0].replace("_", " "), kind[1], cause, example])
     lead = f"{counted(counts.total(), 'result')} failed, from {counted(len(counts), 'cause')}."
     lead += f" These are the {MOST_CAUSES} commonest." * (len(counts) > MOST_CAUSES)
-    if unanswered := len(subject.entries) - len(subject.cases):
+    if unanswered := len(data.entries) - len(data.cases):
         lead += f" No config is usable for {counted(unanswered, 'problem')}."
     header = ["Results", "Status", "Source", "Message", "For example"]
     listing = Listing(header, ["number", "", "", "code", "code"], rows)

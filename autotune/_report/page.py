@@ -9,7 +9,7 @@ from urllib.parse import quote
 from autotune._evidence.reader import WHY_UNUSABLE
 from autotune._report import crossovers, failures, rules, searching, speedups
 from autotune._report.plot import Card
-from autotune._report.subject import Subject
+from autotune._report.target_data import TargetData
 from autotune._store.connection import Location, database_url
 from autotune._tables.description import counted
 from autotune._tables.scoring import quality
@@ -19,7 +19,7 @@ _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|(password\s*=\s*)[^\s&]+", re.I
 
 
 @dataclass(frozen=True)
-class Section:
+class PageSection:
     space: str
     target: str
     badges: Sequence[str]
@@ -46,12 +46,12 @@ def redactor(db: Location) -> Callable[[str], str]:
     return redacted
 
 
-def _figures(subject: Subject, gains: speedups.Gains) -> Iterator[tuple[str, str]]:
+def _figures(data: TargetData, gains: speedups.Gains) -> Iterator[tuple[str, str]]:
     if gains.mean:
         yield f"{gains.mean:.2f}\u00d7", f"tuned, over {gains.over}"
-    table = subject.table
+    table = data.table
     yield (
-        f"{quality(subject.picks).geometric_mean:.1%}",
+        f"{quality(data.picks).geometric_mean:.1%}",
         f"of the best, with {counted(len(table.rules), 'rule')}",
     )
     if held_out := table.held_out:
@@ -64,34 +64,34 @@ def _figures(subject: Subject, gains: speedups.Gains) -> Iterator[tuple[str, str
         )
 
 
-def section_of(subject: Subject, redacted: Callable[[str], str]) -> Section:
-    setting, (failed, failed_count) = subject.setting, failures.card(subject, redacted)
-    names = (setting.space.name, setting.target.name)
-    usable = sum(len(case.evidence.usable) for case in subject.cases)
-    size = (f"{len(subject.entries):,}", f"problems\n{usable:,} costs, {failed_count:,} failures")
-    if not subject.cases:
-        return Section(*names, ["no usable result"], [WHY_UNUSABLE], [size], [failed])
-    sources = {case.evidence.source.id: case.evidence.source for case in subject.cases}.values()
+def section_of(data: TargetData, redacted: Callable[[str], str]) -> PageSection:
+    context, (failed, failed_count) = data.context, failures.card(data, redacted)
+    names = (context.space.name, context.target.name)
+    usable = sum(len(case.evidence.usable) for case in data.cases)
+    size = (f"{len(data.entries):,}", f"problems\n{usable:,} costs, {failed_count:,} failures")
+    if not data.cases:
+        return PageSection(*names, ["no usable result"], [WHY_UNUSABLE], [size], [failed])
+    sources = {case.evidence.source.id: case.evidence.source for case in data.cases}.values()
     badges = sorted({f"{source.trust.evidence} by {source.name}" for source in sources})
-    runners = setting.plugin.built_in_runners
+    runners = context.plugin.built_in_runners
     remarks = sorted({runners[s.kind].accuracy for s in sources if s.kind in runners})
-    if not subject.table.validated:
+    if not data.table.validated:
         badges.append("unvalidated")
         remarks.append("Unvalidated: real measurements do not cover all of these configs.")
-    gains = speedups.gains(subject)
+    gains = speedups.gains(data)
     cards = [
-        speedups.card(subject, gains),
-        crossovers.card(subject),
-        rules.map_card(subject),
-        rules.length_card(subject),
-        searching.progress_card(subject),
-        searching.prediction_card(subject),
+        speedups.card(data, gains),
+        crossovers.card(data),
+        rules.map_card(data),
+        rules.length_card(data),
+        searching.progress_card(data),
+        searching.prediction_card(data),
         failed,
     ]
-    return Section(*names, badges, remarks, [*_figures(subject, gains), size], cards)
+    return PageSection(*names, badges, remarks, [*_figures(data, gains), size], cards)
 
 
-def render_page(sections: Sequence[Section]) -> str:
+def render_page(sections: Sequence[PageSection]) -> str:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     environment = Environment(

@@ -8,11 +8,10 @@ import numpy as np
 
 from autotune._report.plot import WIDE, Card, Listing, Plot, thinned
 from autotune._report.scales import Scale, percent
-from autotune._report.subject import Subject
+from autotune._report.target_data import TargetData
 from autotune._tables.description import condition_text
 from autotune._tables.learn.learning import FOLD_EFFORT, FOLDS, Learner
-from autotune._tables.learn.losses import columns_of
-from autotune._tables.scoring import Pick, quality
+from autotune._tables.scoring import TablePick, columns_of, quality
 from autotune._tables.table import DEFAULT_MAX_RULES
 from search_spaces.expressions.conditions import shared_terms
 from search_spaces.expressions.tree import (
@@ -41,19 +40,19 @@ def _rule_text(number: float) -> str:
     return f"{number:g}" if number else "none"
 
 
-def _map_axes(subject: Subject) -> list[tuple[str, list[float]]]:
+def _map_axes(data: TargetData) -> list[tuple[str, list[float]]]:
     """The two quantities that decide the most problems, or one if the rules test no second."""
-    space, won = subject.setting.space, Counter(pick.rule for pick in subject.picks)
-    shared, uses = shared_terms([rule.when for rule in subject.table.rules]), Counter[Expression]()
-    for number, rule in enumerate(subject.table.rules):
+    space, won = data.context.space, Counter(pick.rule for pick in data.picks)
+    shared, uses = shared_terms([rule.when for rule in data.table.rules]), Counter[Expression]()
+    for number, rule in enumerate(data.table.rules):
         for term in conjuncts(rule.when):
             match term:
                 case Operation("<=" | ">", (feature, Constant())) if term not in shared:
                     uses[feature] += won[number]
-    columns = columns_of({f.name: f.default for f in space.problem_fields}, subject.cases)
+    columns = columns_of({f.name: f.default for f in space.problem_fields}, data.cases)
     found: dict[Expression, list[float]] = {}
     for feature in dict.fromkeys([*(each for each, _ in uses.most_common()), *space.features()]):
-        values = np.broadcast_to(evaluate(feature, columns), len(subject.cases)).tolist()
+        values = np.broadcast_to(evaluate(feature, columns), len(data.cases)).tolist()
         if (
             all(type(v) in (int, float) and math.isfinite(v) for v in values)
             and len(set(values)) > 1
@@ -66,19 +65,19 @@ def _map_axes(subject: Subject) -> list[tuple[str, list[float]]]:
     return sorted(axes, key=lambda axis: -len(axis[0]))
 
 
-def _map(subject: Subject) -> Plot | None:
-    if not (axes := _map_axes(subject)):
+def _map(data: TargetData) -> Plot | None:
+    if not (axes := _map_axes(data)):
         return None
     scales = [Scale.over(*axis, 2, whole=all(type(v) is int for v in axis[1])) for axis in axes]
-    values, count = [axis[1] for axis in axes], len(subject.table.rules)
+    values, count = [axis[1] for axis in axes], len(data.table.rules)
     if len(axes) == 1:
-        values.append([0 if pick.rule is None else pick.rule + 1 for pick in subject.picks])
+        values.append([0 if pick.rule is None else pick.rule + 1 for pick in data.picks])
         scales.append(Scale("rule", min(values[1]) - 0.8, count + 0.8, 0, _rule_text, whole=True))
     height = 420 if len(axes) > 1 else min(130 + 36 * count, 420)
     plot, piled = Plot(scales[0], scales[1], WIDE, height), Counter[tuple[int, int]]()
-    is_few = len(subject.picks) <= MOST_NUMBERED
+    is_few = len(data.picks) <= MOST_NUMBERED
     radius = 9 if is_few else 3.6
-    for pick, *place in thinned(list(zip(subject.picks, *values, strict=True))):
+    for pick, *place in thinned(list(zip(data.picks, *values, strict=True))):
         x, y = plot.at(*place)
         # Problems that fall on one spot are spread in a small spiral.
         piled[cell := (round(x / radius), round(y / radius))] += 1
@@ -87,7 +86,7 @@ def _map(subject: Subject) -> Plot | None:
             1.8 * radius * min(piled[cell] - 1, 8 if is_few else 3) ** 0.5,
         )
         shift = (reach * math.cos(turn), reach * math.sin(turn))
-        tip = f"{subject.problem_text(pick.case.entry)}\n{subject.config_text(pick.config)}"
+        tip = f"{data.problem_text(pick.case.entry)}\n{data.config_text(pick.config)}"
         style = f"{_style(pick.rule)} {'ringed' if is_few else 'light'}"
         plot.dot((place[0], place[1]), style, f"{tip}\n{pick.share:.1%} of the best", radius, shift)
         if is_few and pick.rule is not None:
@@ -95,7 +94,7 @@ def _map(subject: Subject) -> Plot | None:
     return plot
 
 
-def _row(number: str, when: str, config: str, won: Sequence[Pick]) -> list[str]:
+def _row(number: str, when: str, config: str, won: Sequence[TablePick]) -> list[str]:
     return [
         number,
         when,
@@ -105,37 +104,37 @@ def _row(number: str, when: str, config: str, won: Sequence[Pick]) -> list[str]:
     ]
 
 
-def map_card(subject: Subject) -> Card:
-    rules, won = subject.table.rules, defaultdict(list)
-    for pick in subject.picks:
+def map_card(data: TargetData) -> Card:
+    rules, won = data.table.rules, defaultdict(list)
+    for pick in data.picks:
         won[pick.rule].append(pick)
     shared, rows = shared_terms([rule.when for rule in rules]), []
     for number, rule in enumerate(rules):
         when = condition_text(all_of(t for t in conjuncts(rule.when) if t not in shared))
-        rows.append(_row(str(number + 1), when, subject.config_text(rule.config), won[number]))
+        rows.append(_row(str(number + 1), when, data.config_text(rule.config), won[number]))
     if won[None]:
-        rows.append(_row("", "otherwise", subject.config_text(None), won[None]))
+        rows.append(_row("", "otherwise", data.config_text(None), won[None]))
     lead = "The first rule that holds gives the config. Point at one to pick out its problems."
     lead += f" Every rule also needs {to_python(all_of(shared))}." if shared else ""
-    lead += "" if subject.stored_table else " This table was learned for the report."
+    lead += "" if data.stored_table else " This table was learned for the report."
     listing = Listing(
         ["", "When", "Config", "Problems", "Of the best"],
         ["chip", "code", "code", "number", "number"],
         rows,
         [*map(_style, range(len(rules))), _style(None)],
     )
-    plots = [plot] if (plot := _map(subject)) else []
-    lead = f"{lead} {subject.setting.space.config_legend}".strip()
+    plots = [plot] if (plot := _map(data)) else []
+    lead = f"{lead} {data.context.space.config_legend}".strip()
     return Card("Which rule wins where", lead, plots, listing, wide=True)
 
 
-def length_card(subject: Subject) -> Card:
-    title, table = "Quality against the number of rules", subject.table
-    if len(subject.cases) < 2:
+def length_card(data: TargetData) -> Card:
+    title, table = "Quality against the number of rules", data.table
+    if len(data.cases) < 2:
         return Card(title, "One problem needs one rule.")
     most = min(max(DEFAULT_MAX_RULES, len(table.rules)), LONGEST_CURVE)
-    learner = Learner(subject.setting, subject.cases, most)
-    held_out: dict[int, list[Pick]] = defaultdict(list)
+    learner = Learner(data.context, data.cases, most)
+    held_out: dict[int, list[TablePick]] = defaultdict(list)
     for fit, rest in learner.folds(FOLDS):
         for count, rules in fit.shorter().items():
             held_out[count] += learner.picks(rules, rest)

@@ -9,7 +9,7 @@ from autotune._core.records import Purpose
 from autotune._evidence.weighing import Case
 from autotune._report.plot import MOST_DOTS, Card, Plot, thinned
 from autotune._report.scales import Scale, percent
-from autotune._report.subject import Subject
+from autotune._report.target_data import TargetData
 from runners.runner import Trust
 from search_spaces.configs import Configs
 
@@ -17,9 +17,9 @@ MOST_PROBLEMS = 300
 BAND = (10, 90)
 
 
-def _best_so_far(subject: Subject, case: Case) -> list[float]:
+def _best_so_far(data: TargetData, case: Case) -> list[float]:
     """As a share of the best known speed, after each config that a search tried."""
-    evidence, records = case.evidence, subject.records(case.entry)
+    evidence, records = case.evidence, data.records(case.entry)
     ours = (r for r in records if (r.source_id, r.purpose) == (evidence.source.id, Purpose.SEARCH))
     least = min(tally.cost for tally in evidence.usable.values())
     tallies = map(evidence.usable.get, dict.fromkeys(record.config_key for record in ours))
@@ -27,10 +27,10 @@ def _best_so_far(subject: Subject, case: Case) -> list[float]:
     return [float(share) for share in np.maximum.accumulate(shares)]
 
 
-def progress_card(subject: Subject) -> Card:
+def progress_card(data: TargetData) -> Card:
     title = "Search progress"
-    searched = thinned(subject.cases, MOST_PROBLEMS)
-    runs = [run for case in searched if (run := _best_so_far(subject, case))]
+    searched = thinned(data.cases, MOST_PROBLEMS)
+    runs = [run for case in searched if (run := _best_so_far(data, case))]
     if not runs:
         return Card(title, "These results did not come from a search.")
     steps = sorted({*thinned(range(longest := max(map(len, runs))), 200), longest - 1})
@@ -49,38 +49,38 @@ def progress_card(subject: Subject) -> Card:
     return Card(title, f"The mean is within 1% of where it ends from config {near:,} on.", [plot])
 
 
-def _pairs(subject: Subject, cases: Sequence[Case]) -> list[tuple[float, float, str]]:
+def _pairs(data: TargetData, cases: Sequence[Case]) -> list[tuple[float, float, str]]:
     """The cost, its prediction and a description. With no model, stored predictions serve."""
-    setting, found = subject.setting, []
+    context, found = data.context, []
     for case in cases:
         usable = dict(thinned(list(case.evidence.usable.items()), MOST_DOTS // len(cases)))
-        if model := setting.plugin.model:
-            configs = Configs.from_rows([setting.space.config(t.config) for t in usable.values()])
-            costs = model.predict(case.entry.problem, setting.target, configs).tolist()
+        if model := context.plugin.model:
+            configs = Configs.from_rows([context.space.config(t.config) for t in usable.values()])
+            costs = model.predict(case.entry.problem, context.target, configs).tolist()
             predicted = dict(zip(usable, costs, strict=True))
         else:
             predicted = {
                 record.config_key: record.outcome.cost
-                for record in subject.records(case.entry)
-                if subject.store.source(record.source_id).trust == Trust.MODEL
+                for record in data.records(case.entry)
+                if data.store.source(record.source_id).trust == Trust.MODEL
             }
-        label = subject.problem_text(case.entry)
+        label = data.problem_text(case.entry)
         found += [
-            (tally.cost, guess, f"{label}\n{subject.config_text(tally.config)}")
+            (tally.cost, guess, f"{label}\n{data.config_text(tally.config)}")
             for name, tally in usable.items()
             if tally.cost and 0 < (guess := predicted.get(name) or 0) < math.inf
         ]
     return found
 
 
-def prediction_card(subject: Subject) -> Card:
-    title, trust = "Predicted against measured", max(c.evidence.source.trust for c in subject.cases)
+def prediction_card(data: TargetData) -> Card:
+    title, trust = "Predicted against measured", max(c.evidence.source.trust for c in data.cases)
     if trust == Trust.MODEL:
         return Card(title, "Every cost here is a prediction. Measure or simulate some to compare.")
-    cases = [case for case in subject.cases if case.evidence.source.trust == trust]
-    if not (pairs := _pairs(subject, thinned(cases, MOST_PROBLEMS))):
+    cases = [case for case in data.cases if case.evidence.source.trust == trust]
+    if not (pairs := _pairs(data, thinned(cases, MOST_PROBLEMS))):
         return Card(title, "Nothing predicts these costs.")
-    unit, costs = subject.setting.space.unit, [cost for pair in pairs for cost in pair[:2]]
+    unit, costs = data.context.space.unit, [cost for pair in pairs for cost in pair[:2]]
     x, y = (Scale.over(f"{kind}, {unit}", costs, 10) for kind in (trust.evidence, "predicted"))
     plot = Plot(x, y)
     for cost, guess, tip in pairs:

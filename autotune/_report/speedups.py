@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from autotune._report.plot import BOTTOM, TOP, WIDE, Card, Plot, thinned
 from autotune._report.scales import Scale, times
-from autotune._report.subject import Subject
+from autotune._report.target_data import TargetData
 from autotune._tables.description import counted
 from autotune._tables.scoring import geometric_mean
 
@@ -38,28 +38,26 @@ class Gains:
         return geometric_mean([(gain.tuned, gain.weight) for gain in self.each])
 
 
-def _best_single_config(subject: Subject) -> str:
+def _best_single_config(data: TargetData) -> str:
     """Of the configs that ran on the most problems, the fastest."""
     ranks = defaultdict(list)
-    for case in subject.cases:
+    for case in data.cases:
         for name, tally in case.evidence.usable.items():
             ranks[name].append(case.entry.count * math.log(max(tally.cost, 1e-300)))
     return min(ranks, key=lambda name: (-len(ranks[name]), sum(ranks[name]), name))
 
 
-def gains(subject: Subject) -> Gains:
-    has_baseline = any(case.evidence.baseline for case in subject.cases)
-    single, found = "" if has_baseline else _best_single_config(subject), []
-    for pick in subject.picks:
+def gains(data: TargetData) -> Gains:
+    has_baseline = any(case.evidence.baseline for case in data.cases)
+    single, found = "" if has_baseline else _best_single_config(data), []
+    for pick in data.picks:
         evidence, entry = pick.case.evidence, pick.case.entry
         before, after = evidence.baseline or evidence.usable.get(single), evidence.winner
         if before and before.cost and after.cost:
-            unit = evidence.source.unit(subject.setting.space)
-            costs = (
-                f"{t.cost:,.4g} {unit}: {subject.config_text(t.config)}" for t in (before, after)
-            )
+            unit = evidence.source.unit(data.context.space)
+            costs = (f"{t.cost:,.4g} {unit}: {data.config_text(t.config)}" for t in (before, after))
             label, ruled = (
-                subject.problem_text(entry),
+                data.problem_text(entry),
                 before.cost / pick.cost if pick.cost else None,
             )
             tip = "{}\nfrom {}\nto {}".format(label, *costs)
@@ -98,20 +96,20 @@ def _curve(each: Sequence[Gain], scale: Scale) -> Plot:
     return plot
 
 
-def card(subject: Subject, found: Gains) -> Card:
+def card(data: TargetData, found: Gains) -> Card:
     title = f"Speed-up over {found.over}"
     if not found.each:
         return Card(title, "No problem has two costs to compare.", wide=True)
     values = [1, *(v for gain in found.each for v in (gain.tuned, gain.ruled) if v)]
     values.append(max(values) * (max(values) / min(values)) ** 0.03)
-    scale = Scale.over(f"speed-up, {subject.evidence}", values, 10, times)
+    scale = Scale.over(f"speed-up, {data.evidence}", values, 10, times)
     plot = (_bars if len(found.each) <= MOST_BARS else _curve)(found.each, scale)
     plot.legend = [("main", "best config found"), ("second round", "the table's choice")]
     lead = (
         f"The geometric mean is {found.mean:.2f}\u00d7, on {counted(len(found.each), 'problem')}."
     )
-    if missing := len(subject.cases) - len(found.each):
+    if missing := len(data.cases) - len(found.each):
         lead += f" On {missing:,} more, {found.over} has no cost."
-    if subject.setting.heuristic and not any(case.evidence.baseline for case in subject.cases):
+    if data.context.heuristic and not any(case.evidence.baseline for case in data.cases):
         lead += " The baseline cannot run on any of them, or was not measured."
     return Card(title, lead, [plot], wide=True)

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._evidence.weighing import TIE_MARGIN
-from autotune._retune.costs import Row
-from autotune._retune.fitting import Fit
+from autotune._retune.costs import ProblemCosts
+from autotune._retune.fitting import ConstantsFit
 from autotune._retune.landscape import Landscape
-from autotune._retune.results import Change, Pick, Retuned, RetunedProblem
+from autotune._retune.results import Change, CostedConfig, Retuned, RetunedProblem
 from search_spaces.configs import Floats
 from search_spaces.fields import Config
 from search_spaces.heuristic import Parameters
@@ -29,9 +29,9 @@ def assess(
     is_sample: bool,
 ) -> Retuned:
     """With `is_sample`, the problems only stand for others, so a gain must hold on unseen ones."""
-    setting, rows = landscape.costs.setting, landscape.costs.rows
+    context, rows = landscape.costs.context, landscape.costs.rows
     everything = np.arange(len(rows))
-    fit = Fit(landscape, everything)
+    fit = ConstantsFit(landscape, everything)
     values, held_out = fit.best(), _cross_validate(landscape, progress)
     old, new = (landscape.times(each, everything).costs for each in (landscape.stock, values))
     is_repair = np.isinf(new).sum() < np.isinf(old).sum()
@@ -40,7 +40,7 @@ def assess(
             log.warning(
                 "%s: the stock values are kept. %s would give %.2fx on the built-in problems, but "
                 "fitting gives %.2fx on held-out ones. Give --workload to fit your own.",
-                *(setting.target.name, ", ".join(moved), _ratio(old, new), _ratio(old, held_out)),
+                *(context.target.name, ", ".join(moved), _ratio(old, new), _ratio(old, held_out)),
             )
         values, new = landscape.stock, old
     if values == landscape.stock:
@@ -52,9 +52,9 @@ def assess(
         {row.evidence.source.id: row.evidence.source for row in rows}.values(),
         key=lambda s: s.trust,
     )
-    runner = setting.plugin.built_in_runners.get(sources[0].kind)
+    runner = context.plugin.built_in_runners.get(sources[0].kind)
     return Retuned(
-        target=setting.target.name,
+        target=context.target.name,
         heuristic=heuristic,
         parameters=changes,
         speedup=_ratio(old, new),
@@ -62,11 +62,11 @@ def assess(
         remaining=_ratio(new, best),
         exact=fit.exact,
         never=_never(landscape, values),
-        unit=setting.space.unit,
+        unit=context.space.unit,
         evidence=sources[0].trust.evidence,
         sources=list(dict.fromkeys(source.name for source in sources)),
         validated=all(
-            setting.is_validated(
+            context.is_validated(
                 each.problem,
                 row.evidence.source,
                 [p.config for p in (each.old, each.new) if p.config],
@@ -84,7 +84,7 @@ def _cross_validate(landscape: Landscape, progress: Callable[[int, int], None]) 
     shuffled, costs = np.random.default_rng(0).permutation(count), np.full(count, math.inf)
     folds = np.array_split(shuffled, min(FOLDS, count)) if count > 1 else []
     for done, fold in enumerate(folds, 1):
-        fitted = Fit(landscape, np.setdiff1d(shuffled, fold)).best()
+        fitted = ConstantsFit(landscape, np.setdiff1d(shuffled, fold)).best()
         costs[fold] = landscape.times(fitted, fold).costs
         progress(done, len(folds))
     return costs
@@ -99,7 +99,7 @@ def _ratio(before: Floats, after: Floats) -> float:
     return float(before[known].sum() / after[known].sum())
 
 
-def _change(fit: Fit, values: Parameters, name: str) -> Change:
+def _change(fit: ConstantsFit, values: Parameters, name: str) -> Change:
     low, high = fit.equal_range(values, name)
     old, threshold = fit.landscape.stock[name], fit.landscape.thresholds.get(name)
     return Change(
@@ -112,25 +112,25 @@ def _change(fit: Fit, values: Parameters, name: str) -> Change:
     )
 
 
-def _pick(setting: Setting, row: Row, config: Config | None) -> Pick:
+def _pick(context: Context, row: ProblemCosts, config: Config | None) -> CostedConfig:
     cost, _ = row.cost(config)
     if cost < math.inf:
-        return Pick(config=config, cost=cost, reason="")
-    (reason,) = setting.reasons(row.entry.problem, [config]) if config else ["none is chosen"]
-    return Pick(config=config, cost=None, reason=reason or "it failed, or was not measured")
+        return CostedConfig(config=config, cost=cost, reason="")
+    (reason,) = context.reasons(row.entry.problem, [config]) if config else ["none is chosen"]
+    return CostedConfig(config=config, cost=None, reason=reason or "it failed, or was not measured")
 
 
 def _problems(
     landscape: Landscape, values: Parameters, held_out: Sequence[float]
 ) -> list[RetunedProblem]:
-    setting, problems = landscape.costs.setting, []
+    context, problems = landscape.costs.context, []
     sides = (landscape.configs({}), landscape.configs(values), landscape.quantities.tolist())
     for row, old, new, quantities, unseen in zip(
         landscape.costs.rows, *sides, held_out, strict=True
     ):
         known = [
             new,
-            *(setting.space.config(tally.config) for tally in row.evidence.usable.values()),
+            *(context.space.config(tally.config) for tally in row.evidence.usable.values()),
         ]
         problems.append(
             RetunedProblem(
@@ -138,10 +138,10 @@ def _problems(
                 problem=row.entry.problem,
                 count=row.entry.count,
                 quantities=dict(zip(landscape.thresholds, quantities, strict=True)),
-                old=_pick(setting, row, old),
-                new=_pick(setting, row, new),
+                old=_pick(context, row, old),
+                new=_pick(context, row, new),
                 best=_pick(
-                    setting, row, known[int(np.argmin([row.cost(each)[0] for each in known]))]
+                    context, row, known[int(np.argmin([row.cost(each)[0] for each in known]))]
                 ),
                 held_out_cost=unseen / row.entry.count if unseen < math.inf else None,
             )
@@ -152,11 +152,11 @@ def _problems(
 def _never(landscape: Landscape, values: Parameters) -> list[str]:
     """Of what passing a threshold leads to. Only what has a cost somewhere can be judged."""
 
-    def settings(configs: Iterable[Config | None]) -> set[str]:
+    def assignments(configs: Iterable[Config | None]) -> set[str]:
         return {f"{name}={value}" for config in configs for name, value in (config or {}).items()}
 
     reachable = landscape.reachable(values)
     pairs = zip(landscape.costs.rows, reachable, strict=True)
     offered = (c for row, configs in pairs for c in configs if row.cost(c)[0] < math.inf)
-    used = settings(landscape.configs(values)) | settings(configs[0] for configs in reachable)
-    return sorted(settings(offered) - used)
+    used = assignments(landscape.configs(values)) | assignments(configs[0] for configs in reachable)
+    return sorted(assignments(offered) - used)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import Entry, Purpose, Source, key
 from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import TIE_MARGIN, Evidence, weigh
@@ -18,7 +18,7 @@ NO_COST = (math.inf, 0.0)
 
 
 @dataclass
-class Row:
+class ProblemCosts:
     """One problem. All its costs come from one source."""
 
     entry: Entry
@@ -37,25 +37,27 @@ class Row:
         return tally.cost, tally.spread if has_spread else TIE_MARGIN * tally.cost
 
 
-def stored_row(reader: Reader, setting: Setting, entry: Entry, above: int) -> Row | None:
+def stored_row(reader: Reader, context: Context, entry: Entry, above: int) -> ProblemCosts | None:
     """Stored evidence of more trust than `above`, if it compares the stock choice with another."""
     evidence, failed = reader.read(entry.problem)
-    stock = setting.baseline(entry.problem)
+    stock = context.baseline(entry.problem)
     if evidence is None or evidence.source.trust <= above or stock is None:
         return None
-    judged = key(stock) in {*evidence.usable, *failed} or setting.reasons(entry.problem, [stock])[0]
+    judged = key(stock) in {*evidence.usable, *failed} or context.reasons(entry.problem, [stock])[0]
     has_rival = bool(evidence.usable.keys() - {key(stock)})
-    return Row(entry, evidence, live=False, barred=failed) if judged and has_rival else None
+    return (
+        ProblemCosts(entry, evidence, live=False, barred=failed) if judged and has_rival else None
+    )
 
 
-def live_row(store: Store, setting: Setting, entry: Entry, source: Source) -> Row:
-    _, failed = Reader(store, setting).read(entry.problem)
-    return Row(entry, _evidence(store, setting, entry, source), live=True, barred=failed)
+def live_row(store: Store, context: Context, entry: Entry, source: Source) -> ProblemCosts:
+    _, failed = Reader(store, context).read(entry.problem)
+    return ProblemCosts(entry, _evidence(store, context, entry, source), live=True, barred=failed)
 
 
-def _evidence(store: Store, setting: Setting, entry: Entry, source: Source) -> Evidence:
-    records = store.records(setting.space.name, setting.target.name, entry.problem)
-    return weigh(setting, entry.problem, records, source)
+def _evidence(store: Store, context: Context, entry: Entry, source: Source) -> Evidence:
+    records = store.records(context.space.name, context.target.name, entry.problem)
+    return weigh(context, entry.problem, records, source)
 
 
 def _one_batch(configs: Sequence[Config]) -> Steps:
@@ -64,8 +66,8 @@ def _one_batch(configs: Sequence[Config]) -> Steps:
 
 @dataclass
 class Costs:
-    setting: Setting
-    rows: Sequence[Row]
+    context: Context
+    rows: Sequence[ProblemCosts]
     evaluator: Evaluator | None
 
     def fill(
@@ -77,13 +79,13 @@ class Costs:
         missing = {i: self._missing(self.rows[i], each) for i, each in enumerate(wanted)}
         self._evaluate({i: configs for i, configs in missing.items() if configs}, progress)
 
-    def _missing(self, row: Row, configs: Iterable[Config | None]) -> list[Config]:
+    def _missing(self, row: ProblemCosts, configs: Iterable[Config | None]) -> list[Config]:
         if not row.live:
             return []
         known = (row.evidence.usable, row.evidence.failed, row.barred)
         distinct = {key(config): config for config in configs if config}
         fresh = {name: c for name, c in distinct.items() if not any(name in k for k in known)}
-        reasons = self.setting.reasons(row.entry.problem, list(fresh.values()))
+        reasons = self.context.reasons(row.entry.problem, list(fresh.values()))
         row.barred |= {name for name, reason in zip(fresh, reasons, strict=True) if reason}
         return [config for name, config in fresh.items() if name not in row.barred]
 
@@ -97,4 +99,4 @@ class Costs:
         self.evaluator.drive(steps, Purpose.TABLE, lambda: progress(next(done), len(batches)))
         for row in (self.rows[i] for i in batches):
             source = row.evidence.source
-            row.evidence = _evidence(self.evaluator.store, self.setting, row.entry, source)
+            row.evidence = _evidence(self.evaluator.store, self.context, row.entry, source)

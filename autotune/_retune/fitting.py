@@ -17,7 +17,7 @@ TRIALS = 60
 
 
 @dataclass
-class Fit:
+class ConstantsFit:
     landscape: Landscape
     rows: Ints
     exact: bool = True

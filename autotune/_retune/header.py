@@ -4,18 +4,18 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._retune.results import Retuned
 from search_spaces.files.templates import distinct, identifier, render
-from search_spaces.heuristic import Constants, Heuristic
+from search_spaces.heuristic import NEVER, Constants, Heuristic
 
 _UNSAFE_IN_A_COMMENT = re.compile(r"[^\w .,:;()+=%-]", re.ASCII)
 
 
-def header(heuristic: Heuristic, settings: Sequence[Setting], results: Sequence[Retuned]) -> str:
+def header(heuristic: Heuristic, contexts: Sequence[Context], results: Sequence[Retuned]) -> str:
     parts: list[Constants] = []
     names = distinct(identifier(result.target) for result in results)
-    for name, setting, result in zip(names, settings, results, strict=True):
+    for name, context, result in zip(names, contexts, results, strict=True):
         held_out = f" ({result.held_out_speedup:.3f}x held out)" if result.held_out_speedup else ""
         remark = (
             f"{result.target}: {result.speedup:.3f}x over the stock values on "
@@ -23,9 +23,11 @@ def header(heuristic: Heuristic, settings: Sequence[Setting], results: Sequence[
             f"{'' if result.validated else ', unvalidated'}."
         )
         new = {key: change.new for key, change in result.parameters.items()}
-        values = {**heuristic.parameters(setting.target), **new}
-        parts.append(Constants(setting.target, values, _UNSAFE_IN_A_COMMENT.sub("_", remark), name))
+        values = {**heuristic.parameters(context.target), **new}
+        parts.append(Constants(context.target, values, _UNSAFE_IN_A_COMMENT.sub("_", remark), name))
     if heuristic.header:
-        return heuristic.header(parts, settings[0].options)
+        return heuristic.header(parts, contexts[0].options)
     template = Path(__file__).with_name("constants.hpp.j2")
-    return render(template, space=settings[0].space.name, heuristic=heuristic.name, parts=parts)
+    return render(
+        template, never=NEVER, space=contexts[0].space.name, heuristic=heuristic.name, parts=parts
+    )

@@ -58,7 +58,7 @@ class Times:
 
 class Landscape:
     def __init__(self, costs: Costs, heuristic: Heuristic, names: Sequence[str]) -> None:
-        self.costs, target = costs, costs.setting.target
+        self.costs, target = costs, costs.context.target
         self._rules = [Memo(partial(heuristic.rule, r.entry.problem, target)) for r in costs.rows]
         self.stock = heuristic.parameters(target)
         kinds = {name: heuristic.tunable.get(name) for name in names}

@@ -30,7 +30,7 @@ class Change:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pick:
+class CostedConfig:
     config: Config | None
     cost: float | None
     """None for a config that is illegal or failed."""
@@ -45,9 +45,9 @@ class RetunedProblem:
     count: float
     quantities: Mapping[str, int]
     """What each threshold is compared with."""
-    old: Pick
-    new: Pick
-    best: Pick
+    old: CostedConfig
+    new: CostedConfig
+    best: CostedConfig
     held_out_cost: float | None
     """Under values that were fitted without this problem."""
 
@@ -98,7 +98,9 @@ def recall(store: Store, space: str, target: str) -> Retuned | None:
         return None
     kept["parameters"] = {name: Change(**each) for name, each in kept["parameters"].items()}
     kept["problems"] = [
-        RetunedProblem(**each | {side: Pick(**each[side]) for side in ("old", "new", "best")})
+        RetunedProblem(
+            **each | {side: CostedConfig(**each[side]) for side in ("old", "new", "best")}
+        )
         for each in kept["problems"]
     ]
     return Retuned(**kept)

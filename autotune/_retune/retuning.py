@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import Entry, Source
 from autotune._evidence.reader import Reader
 from autotune._retune.assessment import assess
-from autotune._retune.costs import Costs, Row, live_row, stored_row
+from autotune._retune.costs import Costs, ProblemCosts, live_row, stored_row
 from autotune._retune.landscape import Landscape
 from autotune._retune.results import RUN_NAME, Retuned, record
 from autotune._search.execution.evaluator import Evaluator
@@ -37,16 +37,16 @@ class Retuning:
     source: str | None
     progress: Progress | None
 
-    def run(self, setting: Setting, names: Sequence[str]) -> Retuned:
-        store, target, rows = self.store, setting.target, self._rows(setting)
+    def run(self, context: Context, names: Sequence[str]) -> Retuned:
+        store, target, rows = self.store, context.target, self._rows(context)
         evaluator = None
         if self.runner and (live := [row for row in rows if row.live]):
-            run = store.begin_run(setting.space, target, live[0].evidence.source, RUN_NAME, {})
+            run = store.begin_run(context.space, target, live[0].evidence.source, RUN_NAME, {})
             store.add_workload(run, [row.entry for row in live])
             evaluator = Evaluator(store, run, self.runner, target, Workers(1))
-        landscape = Landscape(Costs(setting, rows, evaluator), self.heuristic, names)
+        landscape = Landscape(Costs(context, rows, evaluator), self.heuristic, names)
         rivals = (
-            setting.ranked(row.entry.problem, RIVALS)[0].configs if row.live else None
+            context.ranked(row.entry.problem, RIVALS)[0].configs if row.live else None
             for row in rows
         )
         wanted = [
@@ -60,32 +60,32 @@ class Retuning:
         result = assess(landscape, self.heuristic.name, names, fitting, is_sample=is_sample)
         if evaluator:
             store.finish_run(evaluator.run)
-        record(store, setting.space, target, rows[0].evidence.source, result)
+        record(store, context.space, target, rows[0].evidence.source, result)
         return result
 
     def _phase(self, name: str) -> Callable[[int, int], None]:
         return partial(self.progress or (lambda *_: None), name)
 
-    def _rows(self, setting: Setting) -> list[Row]:
-        store, name, runner = self.store, setting.target.name, self.runner
-        reader, entries = Reader(store, setting, self.source), self.entries
+    def _rows(self, context: Context) -> list[ProblemCosts]:
+        store, name, runner = self.store, context.target.name, self.runner
+        reader, entries = Reader(store, context, self.source), self.entries
         if not entries and self.source:
-            entries = store.workload(setting.space.name, name)
+            entries = store.workload(context.space.name, name)
         elif not entries:
             entries = self.built_in_entries()
         above = max(Trust) if self.runner_only else runner.trust if runner else 0
-        source = Source.of(runner, setting.target) if runner else None
+        source = Source.of(runner, context.target) if runner else None
         rows = []
-        for entry in (entry for entry in entries if setting.baseline(entry.problem)):
-            if stored := stored_row(reader, setting, entry, above):
+        for entry in (entry for entry in entries if context.baseline(entry.problem)):
+            if stored := stored_row(reader, context, entry, above):
                 rows.append(stored)
             elif source:
-                rows.append(live_row(store, setting, entry, source))
+                rows.append(live_row(store, context, entry, source))
         cause = f"{self.heuristic.name} chooses no config"
         if self.source:
             cause += f", or {self.source} does not compare its choice with another"
         if not rows:
-            why = setting.ranked(entries[0].problem, 1)[0].notes if entries and runner else ()
+            why = context.ranked(entries[0].problem, 1)[0].notes if entries and runner else ()
             raise NoResultError(
                 " ".join([f"on {name}, no problem is left to retune on: {cause}.", *why])
             )

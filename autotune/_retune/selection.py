@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.plugin import Plugin
 from search_spaces.errors import InputError, unknown
 from search_spaces.heuristic import Heuristic, Threshold
@@ -20,13 +20,13 @@ def choose_heuristic(plugin: Plugin, name: str | None) -> Heuristic:
     return found
 
 
-def choose_parameters(heuristic: Heuristic, setting: Setting, wanted: Sequence[str]) -> list[str]:
-    stock = heuristic.parameters(setting.target)
+def choose_parameters(heuristic: Heuristic, context: Context, wanted: Sequence[str]) -> list[str]:
+    stock = heuristic.parameters(context.target)
     if not stock:
         raise InputError(f'heuristic "{heuristic.name}" has no parameters. Name another, or none.')
     for name in wanted:
         if name not in stock:
-            setting.space.refuse(name)
+            context.space.refuse(name)
             raise unknown(f"{heuristic.name}'s parameter", name, stock)
     names = list(dict.fromkeys(wanted or heuristic.tunable or stock))
     if sum(isinstance(heuristic.tunable.get(name), Threshold) for name in names) > MOST_THRESHOLDS:

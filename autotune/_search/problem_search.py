@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from optuna.samplers import BaseSampler
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import Purpose, Record, Source, digest, key
 from autotune._evidence.weighing import vetoed, weigh
 from autotune._search.strategies.asker import Asker
-from autotune._search.strategies.narrowing import Known, Pools
+from autotune._search.strategies.pool_maker import Known, PoolMaker
 from autotune._search.strategies.samplers import SAMPLERS
 from autotune._search.strategies.transfer import Transfer
 from runners.runner import Outcome, Status, Trust
@@ -41,7 +41,7 @@ class Plan:
 
 @dataclass
 class ProblemSearch:
-    setting: Setting
+    context: Context
     source: Source
     plan: Plan
     problem: Problem
@@ -56,8 +56,8 @@ class ProblemSearch:
     """The keys of the stored configs that count against the budget."""
 
     def steps(self, stored: Sequence[Record]) -> Steps:
-        setting, problem = self.setting, self.problem
-        found, predicted = setting.ranked(problem, most=self._shortlist(len(stored)))
+        context, problem = self.context, self.problem
+        found, predicted = context.ranked(problem, most=self._shortlist(len(stored)))
         self.notes = found.notes
         if not len(found.configs):
             return
@@ -68,15 +68,15 @@ class ProblemSearch:
         self._records = [record for record, old in zip(stored, mendable, strict=True) if not old]
         own = [record for record in stored if record.source_id == self.source.id]
         charged = {r.config_key: r.config for r in own if r.purpose != Purpose.TABLE}
-        baseline = setting.baseline(problem)
-        pairs = zip(charged, setting.reasons(problem, list(charged.values())), strict=True)
+        baseline = context.baseline(problem)
+        pairs = zip(charged, context.reasons(problem, list(charged.values())), strict=True)
         self.charged = {name for name, reason in pairs if not reason or name == key(baseline)}
         left = self.plan.budget - len(self.charged)
         yield from self._evaluate([charged[name] for name in self._doubted(stored, own)])
         if (
             baseline
             and all(r.config_key != key(baseline) for r in own)
-            and setting.can_run(problem, baseline)
+            and context.can_run(problem, baseline)
         ):
             yield from self._evaluate([baseline])
             left -= 1
@@ -89,8 +89,8 @@ class ProblemSearch:
             guided = self.plan.sampler == "guided"
             is_costly = self.source.trust > Trust.BUILT_IN_SIMULATOR
             neighbours = self.transfer.neighbours(problem) if guided and is_costly else []
-            pools = Pools(setting, problem, found, predicted, neighbours, focused=guided)
-            yield from self._sample(pools, left, succeeded=self._has_succeeded)
+            maker = PoolMaker(context, problem, found, predicted, neighbours, focused=guided)
+            yield from self._sample(maker, left, succeeded=self._has_succeeded)
 
     def _doubted(self, stored: Sequence[Record], own: Sequence[Record]) -> list[str]:
         """Failures, if they are to be retried, and what has since failed under another version."""
@@ -126,7 +126,7 @@ class ProblemSearch:
         return None
 
     def _known(self) -> Known:
-        evidence = weigh(self.setting, self.problem, self._records, self.source)
+        evidence = weigh(self.context, self.problem, self._records, self.source)
         costs = dict.fromkeys(evidence.failed, math.inf)
         costs |= {name: tally.cost for name, tally in evidence.usable.items()}
         # A check that gives no cost has still tried its config.
@@ -134,14 +134,14 @@ class ProblemSearch:
         configs = {record.config_key: record.config for record in self._records}
         return [(configs[name], cost) for name, cost in sorted((tried | costs).items())]
 
-    def _askers(self, pools: Pools) -> Iterator[tuple[Asker, int]]:
+    def _askers(self, maker: PoolMaker) -> Iterator[tuple[Asker, int]]:
         """One for each pool, with how many candidates to take from it."""
         while True:
             known = self._known()
             # What is known is part of the seed, so that a resumed search does not replay its draws.
-            seed = digest(self.plan.seed, self.setting.target.name, self.problem, len(known))
+            seed = digest(self.plan.seed, self.context.target.name, self.problem, len(known))
             rng, sampler = np.random.default_rng(int(seed, 16)), self.plan.sampler
-            pool, costs, lasts = pools.next(known, rng)
+            pool, costs, lasts = maker.next(known, rng)
             if not (count := min(lasts, len(pool) - len(costs))):
                 return
             if (
@@ -152,9 +152,9 @@ class ProblemSearch:
             sampler = SAMPLERS[sampler](pool, rng) if isinstance(sampler, str) else sampler
             yield Asker(pool, sampler, costs), count
 
-    def _sample(self, pools: Pools, left: int, succeeded: bool) -> Steps:
+    def _sample(self, maker: PoolMaker, left: int, succeeded: bool) -> Steps:
         failures = 0
-        for asker, count in self._askers(pools):
+        for asker, count in self._askers(maker):
             while size := min(left, count, self._batch):
                 if time.monotonic() > self.deadline and (succeeded or failures):
                     return

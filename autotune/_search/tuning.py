@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import Entry, Purpose, Record, Source, key
 from autotune._core.results import Baseline, Result, Skipped
 from autotune._evidence.weighing import Case, Evidence, weigh
@@ -30,7 +30,7 @@ REMEASUREMENTS = 2
 @dataclass
 class Tuning:
     store: Store
-    setting: Setting
+    context: Context
     entries: Sequence[Entry]
     runner: Runner
     name: str
@@ -40,7 +40,7 @@ class Tuning:
     progress: Progress | None = None
 
     def __post_init__(self) -> None:
-        self.source = Source.of(self.runner, self.setting.target)
+        self.source = Source.of(self.runner, self.context.target)
         self.evaluator = self._begin(self.runner)
         self.store.add_workload(self.evaluator.run, self.entries)
         self.store.commit()
@@ -48,7 +48,7 @@ class Tuning:
         self._notes: dict[str, Sequence[str]] = {}
 
     def _begin(self, runner: Runner) -> Evaluator:
-        space, target = self.setting.space, self.setting.target
+        space, target = self.context.space, self.context.target
         run = self.store.begin_run(
             space, target, Source.of(runner, target), self.name, self.settings
         )
@@ -60,7 +60,7 @@ class Tuning:
         self.store.commit()
 
     def _records(self, problem: Problem) -> list[Record]:
-        return self.store.records(self.setting.space.name, self.setting.target.name, problem)
+        return self.store.records(self.context.space.name, self.context.target.name, problem)
 
     def _drive(
         self,
@@ -70,7 +70,7 @@ class Tuning:
         share: int = 1,
     ) -> None:
         """Progress is counted in `share` parts a problem."""
-        phase, total = f"{self.setting.target.name}: {purpose}", len(self.entries) * share
+        phase, total = f"{self.context.target.name}: {purpose}", len(self.entries) * share
         over, shown = 0, -1
 
         def show(results: int) -> None:
@@ -87,13 +87,13 @@ class Tuning:
         show(0)
         evaluator.drive(((e.problem, steps(e.problem)) for e in self.entries), purpose, done, show)
 
-    def _alternatives(self, problem: Problem) -> dict[str, Setting]:
-        others = self.setting.space.alternatives(problem, self.setting.options)
-        return {label: replace(self.setting, options=options) for label, options in others.items()}
+    def _alternatives(self, problem: Problem) -> dict[str, Context]:
+        others = self.context.space.alternatives(problem, self.context.options)
+        return {label: replace(self.context, options=options) for label, options in others.items()}
 
     def search(self, plan: Plan, seconds: float = math.inf) -> None:
         """Each problem has an equal share of the time that is left when it begins."""
-        transfer = Transfer(self.store, self.setting, self.source, self.entries)
+        transfer = Transfer(self.store, self.context, self.source, self.entries)
         end, waiting = time.monotonic() + seconds, iter(range(len(self.entries), 0, -1))
 
         def steps(problem: Problem) -> Steps:
@@ -101,11 +101,11 @@ class Tuning:
             stored, reused = self._records(problem), set[str]()
             before = {r.config_key: r for r in stored if r.source_id == self.source.id}
             self.evaluator.has_worked |= any(r.outcome.cost for r in before.values())
-            for setting in (self.setting, *self._alternatives(problem).values()):
+            for context in (self.context, *self._alternatives(problem).values()):
                 limits = (now + (end - now) * share, self.evaluator.patience)
-                search = ProblemSearch(setting, self.source, plan, problem, transfer, *limits)
+                search = ProblemSearch(context, self.source, plan, problem, transfer, *limits)
                 yield from search.steps(
-                    stored if setting is self.setting else self._records(problem)
+                    stored if context is self.context else self._records(problem)
                 )
                 self._notes.setdefault(key(problem), search.notes)
                 reused |= search.charged & before.keys()
@@ -125,12 +125,12 @@ class Tuning:
 
         def steps(problem: Problem) -> Steps:
             once = [r for r in self._records(problem) if r.purpose != Purpose.REMEASURE]
-            first = weigh(self.setting, problem, once, self.source)
+            first = weigh(self.context, problem, once, self.source)
             ranked = sorted(first.usable, key=lambda name: (first.usable[name].cost, name))
-            leaders = [*ranked[:LEADERS_REMEASURED], key(self.setting.baseline(problem))]
+            leaders = [*ranked[:LEADERS_REMEASURED], key(self.context.baseline(problem))]
             while len(ranked) > 1:
                 records = self._records(problem)
-                now = weigh(self.setting, problem, records, self.source)
+                now = weigh(self.context, problem, records, self.source)
                 own = (r for r in records if r.source_id == self.source.id)
                 again = Counter(r.config_key for r in own if r.purpose == Purpose.REMEASURE)
                 names = [*leaders, key(now.winner.config)] if now.usable else []
@@ -139,7 +139,7 @@ class Tuning:
                 ]
                 if not due:
                     return
-                yield [self.setting.space.config(now.usable[name].config) for name in due]
+                yield [self.context.space.config(now.usable[name].config) for name in due]
 
         if self.runner.noisy:
             self._drive(self.evaluator, Purpose.REMEASURE, steps)
@@ -152,7 +152,7 @@ class Tuning:
             own = {r.config_key for r in records if r.source_id == self.source.id}
             known = own | {r.config_key for r in records if r.outcome.status.vetoes}
             fresh = list({key(c): c for c in wanted(problem) if key(c) not in known}.values())
-            reasons = self.setting.reasons(problem, fresh)
+            reasons = self.context.reasons(problem, fresh)
             if legal := [c for c, reason in zip(fresh, reasons, strict=True) if not reason]:
                 yield legal
 
@@ -165,11 +165,11 @@ class Tuning:
         def steps(problem: Problem) -> Steps:
             while True:
                 records = self._records(problem)
-                evidence = weigh(self.setting, problem, records, self.source)
+                evidence = weigh(self.context, problem, records, self.source)
                 checked = {r.config_key for r in records if r.source_id == evaluator.run.source_id}
                 if not evidence.usable or key(evidence.winner.config) in checked:
                     return
-                yield [self.setting.space.config(evidence.winner.config)]
+                yield [self.context.space.config(evidence.winner.config)]
 
         self._drive(evaluator, Purpose.VERIFY, steps)
         self.verified += evaluator.calls[Purpose.VERIFY]
@@ -183,7 +183,7 @@ class Tuning:
                 # What is measured after the search must not change what the search led to.
                 later = (Purpose.TABLE, Purpose.REMEASURE)
                 records = [record for record in records if record.purpose not in later]
-            evidence = weigh(self.setting, entry.problem, records, self.source)
+            evidence = weigh(self.context, entry.problem, records, self.source)
             if evidence.usable:
                 cases.append(Case(entry, evidence))
         return cases
@@ -191,9 +191,9 @@ class Tuning:
     def result(self, case: Case) -> Result:
         problem, alternatives = case.entry.problem, {}
         for label, evidence in self._other_answers(problem):
-            config = self.setting.space.config(evidence.winner.config)
+            config = self.context.space.config(evidence.winner.config)
             alternatives[label] = Baseline(config, evidence.winner.cost)
-        result = case.evidence.result(self.setting, problem)
+        result = case.evidence.result(self.context, problem)
         notes = tuple(dict.fromkeys((*self._notes.get(key(problem), ()), *result.notes)))
         return replace(result, name=case.entry.name, notes=notes, alternatives=alternatives)
 
@@ -205,15 +205,15 @@ class Tuning:
         return found
 
     def _other_answers(self, problem: Problem) -> Iterable[tuple[str, Evidence]]:
-        for label, setting in self._alternatives(problem).items():
-            if (evidence := weigh(setting, problem, self._records(problem), self.source)).usable:
+        for label, context in self._alternatives(problem).items():
+            if (evidence := weigh(context, problem, self._records(problem), self.source)).usable:
                 yield label, evidence
 
     def skipped(self, cases: Sequence[Case]) -> list[Skipped]:
         answered = {key(case.entry.problem) for case in cases}
         return [
             Skipped(
-                target=self.setting.target.name,
+                target=self.context.target.name,
                 problem=entry.problem,
                 name=entry.name,
                 reason=self._why_skipped(entry.problem),
@@ -229,8 +229,8 @@ class Tuning:
         if first := next(failures, None):
             reasons.append(f"No config succeeded. The first failure ({first.status}): {first.log}")
         for label, evidence in self._other_answers(problem):
-            best = self.setting.space.summarize_config(
-                self.setting.space.config(evidence.winner.config)
+            best = self.context.space.summarize_config(
+                self.context.space.config(evidence.winner.config)
             )
             reasons.append(f"Best of {label}: {best}.")
         return " ".join(reasons) or "No config has a cost."

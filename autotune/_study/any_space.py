@@ -24,10 +24,10 @@ def any_space(space: str, db: Location) -> Iterator[tuple[Plugin, Callable[[Targ
         return
     with open_store(db, create=False) as store:
         if names_t1(space):
-            from autotune._study.spaces import bound
+            from autotune._study.spaces import plugin_for
             from search_spaces.declared.declaration import Space
 
-            plugin = bound(Space.from_t1(space), [])
+            plugin = plugin_for(Space.from_t1(space), [])
         else:
             plugin = registry.load(space, store.definitions(space))
         yield plugin, partial(find_target, store, plugin.space)

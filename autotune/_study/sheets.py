@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.plugin import Plugin
 from autotune._core.records import key
 from search_spaces.errors import at
@@ -20,7 +20,7 @@ log = logging.getLogger("autotune")
 
 @dataclass(frozen=True)
 class ProblemGroup:
-    setting: Setting
+    context: Context
     problem: Problem
     rows: Sequence[Row]
 
@@ -35,14 +35,14 @@ def problem_groups(
     space = plugin.space
     names = [field.name for field in space.problem_fields]
     for found, rows in by_target:
-        setting = Setting.of(plugin, found, options, heuristic)
+        context = Context.of(plugin, found, options, heuristic)
         by_problem: dict[str, list[tuple[Problem, Row]]] = defaultdict(list)
         for row in rows:
             with at(row.place):
                 problem = space.problem(sheet.values(row, names))
             by_problem[key(problem)].append((problem, row))
         for pairs in by_problem.values():
-            yield ProblemGroup(setting, pairs[0][0], [row for _, row in pairs])
+            yield ProblemGroup(context, pairs[0][0], [row for _, row in pairs])
 
 
 def with_columns(

@@ -49,7 +49,7 @@ def declared_in(table: dict[str, Any], folder: Path, problem_columns: Sequence[s
     return Space(given.name, given.parameters or {}, given.constraints, **guidance)
 
 
-def bound(space: Space, problems: Sequence[Mapping[str, Any]], unit: str = "") -> Plugin:
+def plugin_for(space: Space, problems: Sequence[Mapping[str, Any]], unit: str = "") -> Plugin:
     """The space, with the columns that these problems have."""
     if registry.is_installed(space.name):
         raise InputError(f'"{space.name}" is a built-in space. Give yours another name.')

@@ -9,13 +9,13 @@ from typing import Any
 from pydantic import ConfigDict, Field
 
 from autotune._core import registry
-from autotune._core.context import Setting, TargetName
+from autotune._core.context import Context, TargetName
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry
 from autotune._search.execution.workers import MOST_JOBS
 from autotune._search.problem_search import UNLIMITED, Plan
 from autotune._search.strategies.samplers import SAMPLERS
-from autotune._study.spaces import bound, declared_in, names_t1
+from autotune._study.spaces import declared_in, names_t1, plugin_for
 from autotune._study.study_runners import make_runner
 from autotune._study.workloads import LABELS, inline_entry, merged, read_workload
 from autotune._tables.emit.outputs import writers
@@ -76,7 +76,7 @@ class _StudyFile(Section):
 @dataclass(frozen=True)
 class Study:
     name: str
-    settings: Sequence[Setting]
+    contexts: Sequence[Context]
     """One a target."""
     entries: Sequence[Entry]
     workload: Path | None
@@ -123,8 +123,8 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
     overrides = {name: value for name, value in search.items() if value is not None}
     return Study(
         name=path.stem,
-        settings=[
-            Setting.of(plugin, target, given.options, given.baseline)
+        contexts=[
+            Context.of(plugin, target, given.options, given.baseline)
             for target in _distinct(found, path)
         ],
         entries=_entries(path, given, plugin),
@@ -157,7 +157,7 @@ def _plugin(path: Path, given: _StudyFile) -> Plugin:
             scalar(value)
     with at("space"):
         space = declared_in(table, path.parent, list(problems[0]) if problems else [])
-    return bound(space, problems, str((given.runner.model_extra or {}).get("unit", "")))
+    return plugin_for(space, problems, str((given.runner.model_extra or {}).get("unit", "")))
 
 
 def _tables(given: _StudyFile, plugin: Plugin) -> TableSettings:

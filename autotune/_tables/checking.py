@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._evidence.weighing import TIE_MARGIN
 from autotune._tables.description import condition_text, counted
-from autotune._tables.scoring import Pick, quality
+from autotune._tables.scoring import TablePick, quality
 from autotune._tables.table import Quality, Rule, Table
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.tree import names
@@ -18,7 +18,7 @@ LARGEST_BYTES = 2**24
 
 
 @dataclass(frozen=True)
-class Change:
+class ConfigChange:
     problem: Problem
     old: Config | None
     new: Config | None
@@ -36,7 +36,7 @@ class Comparison:
     faster: int
     slower: int
     """Problems, by more than a tie."""
-    changes: Sequence[Change]
+    changes: Sequence[ConfigChange]
     """The problems whose config differs, the most slowed first."""
 
 
@@ -72,9 +72,9 @@ def read_table(file: File) -> Table:
     return found
 
 
-def rules_in_context(found: Table, setting: Setting) -> list[Rule]:
+def rules_in_context(found: Table, context: Context) -> list[Rule]:
     """Its rules, checked against the space as it is today."""
-    space, rules = setting.space, []
+    space, rules = context.space, []
     if found.space != space.name:
         raise InputError(f'it is a table for space "{found.space}", not "{space.name}".')
     columns = [field.name for field in space.problem_fields]
@@ -96,13 +96,13 @@ def faults_of(found: Quality, max_loss: float | None) -> list[str]:
 
 
 def comparison(
-    rules: Sequence[Sequence[Rule]], new: Sequence[Pick], old: Sequence[Pick]
+    rules: Sequence[Sequence[Rule]], new: Sequence[TablePick], old: Sequence[TablePick]
 ) -> Comparison:
     now, before = (
         [f"{condition_text(r.when)}: {describe(r.config)}" for r in own] for own in rules
     )
     changes = [
-        Change(one.problem, other.config, one.config, round(one.share / other.share, 4))
+        ConfigChange(one.problem, other.config, one.config, round(one.share / other.share, 4))
         for one, other in zip(new, old, strict=True)
         if one.config != other.config
     ]

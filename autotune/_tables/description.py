@@ -65,7 +65,7 @@ def labelled(label: str, quality: Quality) -> list[Line]:
     return [(each, printable(text)) for each, text in _quality_lines(label, quality)]
 
 
-def statement(table: Table) -> list[Line]:
+def description(table: Table) -> list[Line]:
     ranges = [
         _range(column, seen)
         for column in table.problem_columns

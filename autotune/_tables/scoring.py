@@ -1,15 +1,16 @@
 """Scores rules against stored costs."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._evidence.weighing import TIE_MARGIN, Case
-from autotune._tables.learn.losses import columns_of
 from autotune._tables.table import Quality, Rule, Slower
 from search_spaces.expressions.conditions import Holds
 from search_spaces.fields import Config, Problem
@@ -19,7 +20,7 @@ DIGITS = 4
 
 
 @dataclass(frozen=True)
-class Pick:
+class TablePick:
     """What a table gives for one problem."""
 
     case: Case
@@ -43,27 +44,29 @@ class Pick:
         return known and self.speedup is not None and self.speedup < 1 - TIE_MARGIN
 
 
-def _pick(setting: Setting, case: Case, rule: int | None, config: Config | None) -> Pick:
+def _pick(context: Context, case: Case, rule: int | None, config: Config | None) -> TablePick:
     evidence, name = case.evidence, key(config)
     tally = evidence.baseline if config is None else evidence.usable.get(name)
     failed = False
     if config is not None and not tally:
-        failed = name in evidence.failed or bool(setting.reasons(case.entry.problem, [config])[0])
+        failed = name in evidence.failed or bool(context.reasons(case.entry.problem, [config])[0])
     costs = [max(each.cost, 1e-300) for each in evidence.usable.values()]
     counted = max(tally.cost, 1e-300) if tally else max(*costs, min(costs) / BEST_UNKNOWN_SHARE)
     speedup = max(evidence.baseline.cost, 1e-300) / counted if evidence.baseline else None
     cost = tally.cost if tally else None
     given = case.entry.problem
-    problem = {f.name: given[f.name] for f in setting.space.problem_fields if f.name in given}
-    return Pick(case, problem, rule, config, cost, failed, min(min(costs) / counted, 1), speedup)
+    problem = {f.name: given[f.name] for f in context.space.problem_fields if f.name in given}
+    return TablePick(
+        case, problem, rule, config, cost, failed, min(min(costs) / counted, 1), speedup
+    )
 
 
-def picks(setting: Setting, rules: Sequence[Rule], cases: Sequence[Case]) -> list[Pick]:
-    columns = columns_of({f.name: f.default for f in setting.space.problem_fields}, cases)
+def picks(context: Context, rules: Sequence[Rule], cases: Sequence[Case]) -> list[TablePick]:
+    columns = columns_of({f.name: f.default for f in context.space.problem_fields}, cases)
     firsts = Holds(columns, len(cases)).first([rule.when for rule in rules]).tolist()
     return [
         _pick(
-            setting, case, *((first, rules[first].config) if first < len(rules) else (None, None))
+            context, case, *((first, rules[first].config) if first < len(rules) else (None, None))
         )
         for case, first in zip(cases, firsts, strict=True)
     ]
@@ -77,7 +80,7 @@ def geometric_mean(weighted: Sequence[tuple[float, float]]) -> float | None:
     return round(math.exp(total / math.fsum(weight for _, weight in weighted)), DIGITS)
 
 
-def quality(chosen: Sequence[Pick], most_listed: int | None = None) -> Quality:
+def quality(chosen: Sequence[TablePick], most_listed: int | None = None) -> Quality:
     shares, weights = [p.share for p in chosen], [p.case.entry.count for p in chosen]
     weighted = list(zip(chosen, weights, strict=True))
     slower = sorted((p for p in chosen if p.is_slower), key=lambda p: p.speedup or 0)
@@ -97,3 +100,10 @@ def quality(chosen: Sequence[Pick], most_listed: int | None = None) -> Quality:
         slower_count=len(slower),
         slower=[Slower(p.problem, round(p.speedup or 0, DIGITS)) for p in slower[:most_listed]],
     )
+
+
+def columns_of(defaults: Mapping[str, Any], cases: Sequence[Case]) -> dict[str, NDArray[Any]]:
+    return {
+        name: np.array([case.entry.problem.get(name, default) for case in cases])
+        for name, default in defaults.items()
+    }

@@ -8,7 +8,7 @@ from autotune._tables.names import identifiers
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.conditions import renamed
 from search_spaces.expressions.parsing import parse
-from search_spaces.expressions.tree import Expression, evaluate, to_python
+from search_spaces.expressions.tree import Expression, evaluate, names, to_python
 from search_spaces.fields import Config, Problem
 
 FORMAT_VERSION = 1
@@ -139,7 +139,7 @@ class Table:
             raise InputError(
                 f"table format {version} is newer than this autotune reads. Upgrade it."
             )
-        names = {c.get("identifier", c["name"]): c["name"] for c in fields["problem_columns"]}
+        columns = {c.get("identifier", c["name"]): c["name"] for c in fields["problem_columns"]}
         for part in ("problem_columns", "config_columns"):
             fields[part] = [Column(c["name"], c["type"], c.get("default")) for c in fields[part]]
         if held_out := fields.get("held_out"):
@@ -149,8 +149,8 @@ class Table:
         for number, rule in enumerate(fields["rules"], 1):
             with at(f"rule {number}"):
                 when = parse(rule["when"])
-                for name in sorted(names(when) - names.keys()):
-                    raise unknown("column", name, names)
-            rules.append(Rule(renamed(when, names), dict(rule["config"])))
+                for name in sorted(names(when) - columns.keys()):
+                    raise unknown("column", name, columns)
+            rules.append(Rule(renamed(when, columns), dict(rule["config"])))
         fields["rules"] = rules
         return cls(**fields)

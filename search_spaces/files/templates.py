@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from search_spaces.heuristic import NEVER
-
 # C++'s keywords, the macros that compilers predefine in lower case, and the standard namespace.
 _RESERVED = frozenset(
     """alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
@@ -53,4 +51,4 @@ def render(template: Path, **values: Any) -> str:
         undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
     )
     environment.filters.update(identifier=identifier, string_literal=string_literal)
-    return environment.from_string(template.read_text("utf-8")).render(never=NEVER, **values)
+    return environment.from_string(template.read_text("utf-8")).render(**values)

@@ -11,7 +11,7 @@ from search_spaces.gather.kernels import BLOCK_SIZES, KERNELS, STOCK_BLOCK_SIZE
 from search_spaces.gather.legality import most_elements
 from search_spaces.gather.problems import elements, is_innermost
 from search_spaces.gather.sweep import sweep
-from search_spaces.heuristic import Choices, Constants, Heuristic, Parameters, Threshold
+from search_spaces.heuristic import NEVER, Choices, Constants, Heuristic, Parameters, Threshold
 from search_spaces.target import Target
 
 DOCUMENTED = {
@@ -72,6 +72,7 @@ def _header(parts: Sequence[Constants], options: Options) -> str:
 
     return render(
         Path(__file__).with_name("selector.hpp.j2"),
+        never=NEVER,
         parts=parts,
         kernels=KERNELS,
         thresholds=[name for name in BRANCH if name in parts[0].values],

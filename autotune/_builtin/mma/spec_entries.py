@@ -24,7 +24,7 @@ RECORDED = ("lds_bytes", "vgprs", "spills", "dma_bits")
 
 
 @dataclass(frozen=True)
-class Entry:
+class SpecEntry:
     case: Case
     product: Product
     config: Config | None
@@ -38,13 +38,13 @@ def _sites_by_problem(tuned: Tuned, sites: Sequence[Site]) -> dict[str, list[Sit
     found = defaultdict(list)
     for site in sites:
         if site.product and not why_no_problem(site, tuned.dims):
-            found[key(tuned.setting.space.problem(site.product.problem(tuned.dims)))].append(site)
+            found[key(tuned.context.space.problem(site.product.problem(tuned.dims)))].append(site)
     return found
 
 
-def _drafts(tuned: Tuned) -> Iterator[tuple[Entry, bool]]:
+def _unproven(tuned: Tuned) -> Iterator[tuple[SpecEntry, bool]]:
     """Each entry, and whether its ops are just what the verifier compiled."""
-    arch = tuned.setting.target.fields["arch"]
+    arch = tuned.context.target.fields["arch"]
     model = read_model(tuned.workload) if tuned.workload and is_model(tuned.workload) else None
     sites = _sites_by_problem(tuned, model.sites if model else ())
     removed = _sites_by_problem(tuned, model.removed if model else ())
@@ -59,14 +59,14 @@ def _drafts(tuned: Tuned) -> Iterator[tuple[Entry, bool]]:
                 reason = "IREE dispatches no product for it"
             elif not own and problem["kind"] == "conv" and "out_w" not in problem:
                 reason = "a matcher needs a convolution's out_h, out_w and taps"
-            config = None if reason else tuned.setting.space.config(winner)
+            config = None if reason else tuned.context.space.config(winner)
             alone = all(site.alone for site in own if site.product == product)
-            yield Entry(case, product, config, results, reason), product == plain and alone
+            yield SpecEntry(case, product, config, results, reason), product == plain and alone
 
 
-def _proven(entry: Entry, holders: Sequence[Dispatch], tuned: Tuned) -> Entry:
+def _proven(entry: SpecEntry, holders: Sequence[Dispatch], tuned: Tuned) -> SpecEntry:
     """The best schedule that compiles well in each of the model's own dispatches."""
-    evidence, space, target = entry.case.evidence, tuned.setting.space, tuned.setting.target
+    evidence, space, target = entry.case.evidence, tuned.context.space, tuned.context.target
     most = evidence.baseline.cost if evidence.baseline else float("inf")
     others = sorted((t for t in evidence.usable.values() if t.cost <= most), key=lambda t: t.cost)
     copying = [tally for tally in others if tally.config["load"] == "copy"]
@@ -82,7 +82,7 @@ def _proven(entry: Entry, holders: Sequence[Dispatch], tuned: Tuned) -> Entry:
 
 
 def _try(
-    entry: Entry, config: Config, holders: Sequence[Dispatch], target: Target
+    entry: SpecEntry, config: Config, holders: Sequence[Dispatch], target: Target
 ) -> tuple[list[dict[str, object]], str]:
     results = []
     for dispatch in holders:
@@ -95,16 +95,16 @@ def _try(
     return results, ""
 
 
-def exact_entries(tuned: Tuned) -> list[Entry]:
+def exact_entries(tuned: Tuned) -> list[SpecEntry]:
     """In a verified study, an op that is more than the plain product is compiled as it is."""
-    drafts = list(_drafts(tuned))
-    entries = [entry for entry, _ in drafts]
-    doubtful = [i for i, (e, plain) in enumerate(drafts) if e.config and e.results and not plain]
+    unproven = list(_unproven(tuned))
+    entries = [entry for entry, _ in unproven]
+    doubtful = [i for i, (e, plain) in enumerate(unproven) if e.config and e.results and not plain]
     if not (doubtful and tuned.workload):
         return entries
     with compiler.scratch() as folder:
         holders = defaultdict(list)
-        for dispatch in dispatches(tuned.workload, tuned.setting.target, folder):
+        for dispatch in dispatches(tuned.workload, tuned.context.target, folder):
             for product in {site.product for site in dispatch.sites}:
                 holders[product].append(dispatch)
         proven = Parallel(tuned.jobs, prefer="threads")(

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from autotune._builtin.mma.spec_entries import Entry, exact_entries
-from autotune._core.context import Setting
+from autotune._builtin.mma.spec_entries import SpecEntry, exact_entries
+from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._tables.emit.outputs import Tuned
 from autotune._tables.learn.learning import learn_table
@@ -23,8 +23,8 @@ from search_spaces.fields import Config, Problem
 log = logging.getLogger("autotune")
 
 
-def _exact_rules(tuned: Tuned, entries: Sequence[Entry]) -> Iterator[SpecRule]:
-    space, lanes = tuned.setting.space, tuned.setting.target.fields["subgroup_size"]
+def _exact_rules(tuned: Tuned, entries: Sequence[SpecEntry]) -> Iterator[SpecRule]:
+    space, lanes = tuned.context.space, tuned.context.target.fields["subgroup_size"]
     seen = set()
     for entry in entries:
         # A 1x1 convolution and its GEMM are one op to IREE.
@@ -45,21 +45,21 @@ def _exact_rules(tuned: Tuned, entries: Sequence[Entry]) -> Iterator[SpecRule]:
         yield SpecRule(name, entry.product, entry.config, lanes, {}, entry.results, comments)
 
 
-def _predicted_speedup(setting: Setting, config: Config, problem: Problem) -> float:
+def _predicted_speedup(context: Context, config: Config, problem: Problem) -> float:
     """By the cost model, over the built-in copy of IREE's heuristic. It is 1 for want of either."""
     model, default = (
-        setting.plugin.model,
-        setting.space.heuristics[0].choose(problem, setting.target),
+        context.plugin.model,
+        context.space.heuristics[0].choose(problem, context.target),
     )
     if model is None or default is None:
         return 1.0
-    ours, theirs = model.predict(problem, setting.target, Configs.from_rows([config, default]))
+    ours, theirs = model.predict(problem, context.target, Configs.from_rows([config, default]))
     return float(theirs / ours)
 
 
-def _range_rules(tuned: Tuned, entries: Sequence[Entry]) -> Iterator[SpecRule]:
+def _range_rules(tuned: Tuned, entries: Sequence[SpecEntry]) -> Iterator[SpecRule]:
     """A matcher names the types and the indexing, so a rule is written for each that it covers."""
-    setting, arch = tuned.setting, tuned.setting.target.fields["arch"]
+    context, arch = tuned.context, tuned.context.target.fields["arch"]
     plain = [
         entry
         for entry in entries
@@ -73,13 +73,13 @@ def _range_rules(tuned: Tuned, entries: Sequence[Entry]) -> Iterator[SpecRule]:
     for entry in plain:
         forms[entry.product.maps, entry.product.elements].append(entry.case.entry.problem)
     cases = [entry.case for entry in plain]
-    table = learn_table(setting, cases, max_rules=tuned.max_rules, features=FEATURES, folds=0)
+    table = learn_table(context, cases, max_rules=tuned.max_rules, features=FEATURES, folds=0)
     problems = [case.entry.problem for case in cases]
     defaults = [entry.product for entry in entries if entry.config is None]
     for number, learned in enumerate(table.rules, 1):
         for alike in forms.values():
             widest = ranges_for(learned.when, alike, problems)
-            speedup = partial(_predicted_speedup, setting, learned.config)
+            speedup = partial(_predicted_speedup, context, learned.config)
             if not (ranges := widest and trimmed(widest, alike, speedup)):
                 continue
             name = "range{}_{dtype}_{layout}".format(number, **alike[0]) + "_batched" * (
@@ -93,15 +93,15 @@ def _range_rules(tuned: Tuned, entries: Sequence[Entry]) -> Iterator[SpecRule]:
                 name,
                 canonical(alike[0], arch),
                 learned.config,
-                setting.target.fields["subgroup_size"],
+                context.target.fields["subgroup_size"],
                 ranges,
-                comments=[", ".join(bounds), setting.space.summarize_config(learned.config)],
+                comments=[", ".join(bounds), context.space.summarize_config(learned.config)],
             )
             if not any(map(rule.matches, defaults)):
                 yield rule
 
 
-def _quality(entries: Sequence[Entry], choose: Callable[[Entry], Config | None]) -> float:
+def _quality(entries: Sequence[SpecEntry], choose: Callable[[SpecEntry], Config | None]) -> float:
     """Best cost over chosen cost, as a weighted geometric mean. An unknown cost is the worst."""
     shares = defaultdict(list)
     for entry in entries:
@@ -114,7 +114,7 @@ def _quality(entries: Sequence[Entry], choose: Callable[[Entry], Config | None])
     return math.exp(total / sum(count for _, count in shares))
 
 
-def _first_match(rules: Sequence[SpecRule]) -> Callable[[Entry], Config | None]:
+def _first_match(rules: Sequence[SpecRule]) -> Callable[[SpecEntry], Config | None]:
     return lambda entry: next((rule.config for rule in rules if rule.matches(entry.product)), None)
 
 
@@ -128,7 +128,7 @@ def _distinct_names(rules: Sequence[SpecRule]) -> Iterator[SpecRule]:
 def write_spec(tuned: Tuned) -> dict[str, str]:
     if not tuned.cases:
         return {}
-    space, target, entries = tuned.setting.space, tuned.setting.target, exact_entries(tuned)
+    space, target, entries = tuned.context.space, tuned.context.target, exact_entries(tuned)
     exact, ranges = list(_exact_rules(tuned, entries)), list(_range_rules(tuned, entries))
     written, ranged, default = (
         _quality(entries, _first_match(rules)) for rules in (exact + ranges, ranges, [])

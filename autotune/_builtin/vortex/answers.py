@@ -20,13 +20,13 @@ def block_of(config: Config) -> Block:
 
 
 def among_variants(tuned: Tuned) -> list[Case]:
-    if tuned.setting.options["blocks"] == "all":
+    if tuned.context.options["blocks"] == "all":
         return list(tuned.alternatives.get(VARIANTS_ONLY, ()))
     return [case for case in tuned.cases if case.entry.problem["variants"]]
 
 
 def among_all(tuned: Tuned) -> list[Case]:
-    if tuned.setting.options["blocks"] == "all":
+    if tuned.context.options["blocks"] == "all":
         return list(tuned.cases)
     free = [case for case in tuned.cases if not case.entry.problem["variants"]]
     return [*tuned.alternatives.get(ANY_BLOCK, ()), *free]
@@ -51,7 +51,7 @@ def decided(tuned: Tuned, format_name: str) -> tuple[Reading, Sequence[tuple[Ker
     reading = read_ir(tuned.workload, tuned.dims)
     cases = {key(case.entry.problem): case for case in among_variants(tuned)}
     found = (
-        (kernel, cases.get(key(tuned.setting.space.problem(kernel.columns))))
+        (kernel, cases.get(key(tuned.context.space.problem(kernel.columns))))
         for kernel in reading.kernels
     )
     return reading, [(kernel, case) for kernel, case in found if case]

@@ -29,18 +29,18 @@ def write_environment(tuned: Tuned) -> dict[str, str]:
     served = {key(case.entry.problem) for case in chosen}
     resizable = [case for case in free if _is_resizable(case)]
     size = _best_size(resizable)
-    wants_size = tuned.setting.options["blocks"] == "all" or any(
+    wants_size = tuned.context.options["blocks"] == "all" or any(
         key(case.entry.problem) not in served for case in resizable
     )
     generate = bool(size and wants_size)
-    lines = [_comment(f"Polygeist's settings for {tuned.setting.target.name}, from autotune.")]
+    lines = [_comment(f"Polygeist's settings for {tuned.context.target.name}, from autotune.")]
     if chosen:
         lines += ["", "# To choose among the variants:", *map(_described, chosen)]
         lines += [f"{'# ' * generate}{line}" for line in _choices(tuned, chosen)]
     if resizable:
         lines += ["", "# To generate another size:", *map(_described, resizable)]
-        setting = f"{'# ' * (not generate)}export {BLOCK_SIZE_VARIABLE}={size}"
-        lines.append(setting if size else "# No one size was evaluated for every kernel.")
+        line = f"{'# ' * (not generate)}export {BLOCK_SIZE_VARIABLE}={size}"
+        lines.append(line if size else "# No one size was evaluated for every kernel.")
     if fixed := [case for case in free if not _is_resizable(case)]:
         lines += ["", "# Polygeist does not resize these kernels. Set their blocks in the source:"]
         lines += map(_described, fixed)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autotune._builtin.vortex.answers import among_variants, block_of
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._evidence.weighing import TIE_MARGIN, Case
 from autotune._tables.emit.outputs import Tuned
@@ -23,16 +23,16 @@ class Span:
     evidence: str
 
 
-def _predicted(setting: Setting, case: Case) -> Iterator[tuple[int, dict[Block, float]]]:
+def _predicted(context: Context, case: Case) -> Iterator[tuple[int, dict[Block, float]]]:
     problem = case.entry.problem
     for size in SWEEP:
         rows = 2 ** (int(math.log2(size)) // 2) if problem["items_y"] > 1 else 1
-        found, costs = setting.ranked(problem | {"items_x": size // rows, "items_y": rows})
+        found, costs = context.ranked(problem | {"items_x": size // rows, "items_y": rows})
         if costs is not None:
             yield size, dict(zip(map(block_of, found.configs.rows()), costs.tolist(), strict=True))
 
 
-def _spans(setting: Setting, cases: Sequence[Case]) -> list[Span]:
+def _spans(context: Context, cases: Sequence[Case]) -> list[Span]:
     """The study's own sizes keep its answers. At the others the model is asked, working outwards
     from those, and it changes the variant only for a gain that is more than a tie."""
     picks = {
@@ -47,7 +47,7 @@ def _spans(setting: Setting, cases: Sequence[Case]) -> list[Span]:
     def distance(size: int, others: Sequence[int]) -> tuple[float, int]:
         return min((abs(math.log2(size / other)), other) for other in others)
 
-    for size, costs in sorted(_predicted(setting, cases[0]), key=lambda p: distance(p[0], own)):
+    for size, costs in sorted(_predicted(context, cases[0]), key=lambda p: distance(p[0], own)):
         if distance(size, own)[0] >= 1:
             near, best = picks[distance(size, list(picks))[1]][0], min(costs, key=costs.__getitem__)
             is_tie = costs.get(near, math.inf) * (1 - TIE_MARGIN) <= costs[best]
@@ -63,7 +63,7 @@ def _spans(setting: Setting, cases: Sequence[Case]) -> list[Span]:
 
 
 def write_header(tuned: Tuned) -> dict[str, str]:
-    setting = replace(tuned.setting, options={**tuned.setting.options, "blocks": "variants"})
+    context = replace(tuned.context, options={**tuned.context.options, "blocks": "variants"})
     by_kernel: dict[str, list[Case]] = {}
     for case in among_variants(tuned):
         problem = case.entry.problem
@@ -75,7 +75,7 @@ def write_header(tuned: Tuned) -> dict[str, str]:
         indices = regions(cases[0].entry.problem)
         kernels[name] = [
             (span, int(indices[span.block].partition(".")[0]))
-            for span in _spans(setting, [c for c in cases if regions(c.entry.problem) == indices])
+            for span in _spans(context, [c for c in cases if regions(c.entry.problem) == indices])
         ]
     if not kernels:
         return {}

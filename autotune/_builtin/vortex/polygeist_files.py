@@ -17,7 +17,7 @@ def profile_folder(tuned: Tuned) -> str:
 
 
 def write_profiles(tuned: Tuned) -> dict[str, str]:
-    hertz, files = machine_of(tuned.setting.target).hertz, dict[str, str]()
+    hertz, files = machine_of(tuned.context.target).hertz, dict[str, str]()
     for kernel, case in decided(tuned, "pgo")[1]:
         seconds = {kernel.blocks.index(block): cost / hertz for block, cost in costs(case).items()}
         files |= profile_files(kernel, seconds)
@@ -30,7 +30,7 @@ def write_ir(tuned: Tuned) -> dict[str, bytes]:
     chosen = {kernel.site.key for kernel, _ in choices}
     for kernel in reading.kernels:
         if choices and len(kernel.blocks) > 1 and kernel.site.key not in chosen:
-            name, target = kernel.site.name, tuned.setting.target.name
+            name, target = kernel.site.name, tuned.context.target.name
             log.warning("%s has no usable variant on %s, so the IR keeps them all.", name, target)
     with at(tuned.workload):
         return {f"{tuned.stem}.mlir": keep_only(reading.module, choices)} if choices else {}

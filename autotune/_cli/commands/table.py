@@ -68,14 +68,14 @@ def _print_lines(lines: Iterable[tuple[str, str]]) -> None:
 
 
 def _learn(space: str, json: bool, **given: Any) -> None:
-    from autotune._tables.description import condition_text, counted, printable, statement
+    from autotune._tables.description import condition_text, counted, description, printable
     from search_spaces.fields import describe
 
     table = autotune.table(space, **given)
     if json:
         print_json(table.to_json())
         return
-    _print_lines(statement(table))
+    _print_lines(description(table))
     rules = counted(len(table.rules), "rule")
     if "out" in given:
         print(f"Wrote {given['out']}: {rules}.")

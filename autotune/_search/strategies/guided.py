@@ -7,7 +7,7 @@ import scipy
 
 from autotune._search.strategies.features import coordinates, nearest_others, roundness
 from autotune._search.strategies.pool import Pool
-from autotune._search.strategies.surrogate import MOST_ROWS, Surrogate, merit, telling
+from autotune._search.strategies.surrogate import MOST_ROWS, Surrogate, merit, thinned_ranks
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Floats
 
@@ -114,7 +114,7 @@ class Guided:
         if is_due or len(self._modelled) + len(self._pending) > surrogate.capacity:
             if len(self._modelled) > MOST_ROWS // 2:
                 ranked = sorted(self._costs, key=self._costs.__getitem__)
-                self._modelled = [ranked[i] for i in telling(len(ranked), MOST_ROWS // 2)]
+                self._modelled = [ranked[i] for i in thinned_ranks(len(ranked), MOST_ROWS // 2)]
             if is_due:
                 surrogate.fit(np.array(self._modelled), self._merits())
                 self._fitted_on = len(self._costs)

@@ -151,7 +151,7 @@ def interpolate(points: Floats, rows: Ints, merits: Floats) -> Floats:
     """Every point's merit: as given at `rows`, which come fastest first, and guessed elsewhere."""
     guessed = np.empty(len(points))
     if len(np.unique(rows)) < len(points):
-        kept = telling(len(rows), MOST_ROWS // 2)
+        kept = thinned_ranks(len(rows), MOST_ROWS // 2)
         surrogate = Surrogate(points, np.zeros((len(points), 0)))
         surrogate.fit(rows[kept], merits[kept])
         surrogate.reset(rows[kept], capacity=len(kept))
@@ -160,7 +160,7 @@ def interpolate(points: Floats, rows: Ints, merits: Floats) -> Floats:
     return guessed
 
 
-def telling(count: int, most: int) -> Ints:
+def thinned_ranks(count: int, most: int) -> Ints:
     """Of results ranked fastest first, those to keep: the best, and the rest ever more thinly."""
     if count <= most:
         return np.arange(count)

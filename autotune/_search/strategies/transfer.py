@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import Entry, Source, key
 from autotune._search.strategies.features import coordinates
 from autotune._search.strategies.pool import Pool
@@ -44,14 +44,14 @@ def _gap(a: Any, b: Any) -> float:
 @dataclass
 class Transfer:
     store: Store
-    setting: Setting
+    context: Context
     source: Source
     entries: Sequence[Entry]
     """The study's own problems, whose results arrive as it goes."""
 
     @cached_property
     def _places(self) -> list[tuple[str, Problem]]:
-        space, own = self.setting.space.name, self.setting.target.name
+        space, own = self.context.space.name, self.context.target.name
         stored = (
             (t, e) for t in self.store.target_names(space) for e in self.store.workload(space, t)
         )
@@ -60,7 +60,7 @@ class Transfer:
 
     def neighbours(self, problem: Problem) -> list[Neighbour]:
         """The nearest first. Another source's results for this very problem are one of them."""
-        own = self.setting.target.name
+        own = self.context.target.name
         distances = [
             OTHER_TARGET * (target != own)
             + sum(_gap(problem.get(name), other.get(name)) for name in problem | other)
@@ -73,7 +73,7 @@ class Transfer:
         return found
 
     def _read(self, index: int, distance: float) -> Neighbour | None:
-        space, (target, problem) = self.setting.space, self._places[index]
+        space, (target, problem) = self.context.space, self._places[index]
         records = self.store.records(space.name, target, problem)
         for source in self.store.sources(space.name, target) if records else ():
             if source.trust == Trust.MODEL or (source.id == self.source.id and not distance):
@@ -90,7 +90,7 @@ class Transfer:
 
     def _respelled(self, configs: Sequence[Config]) -> list[Config]:
         """As the space spells its values today, leaving out any parameter that it has dropped."""
-        fields = self.setting.space.config_fields
+        fields = self.context.space.config_fields
         spelled: dict[tuple[str, Any], Any] = {}
         for field in fields:
             for value in {config.get(field.name, "") for config in configs}:

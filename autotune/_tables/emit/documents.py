@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from autotune._tables.description import condition_text, printable, statement
+from autotune._tables.description import condition_text, description, printable
 from autotune._tables.table import Table
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -27,7 +27,7 @@ def _escaped(value: Any) -> str:
 
 def as_markdown(table: Table) -> str:
     lines = [f"# Rules for {_escaped(table.space)} on {_escaped(table.target)}", ""]
-    for label, text in statement(table):
+    for label, text in description(table):
         lines.append(f"- **{label}:** {_escaped(text)}" if label else f"  - {_escaped(text)}")
     lines += [
         "",
@@ -48,7 +48,7 @@ def _cell(value: Any) -> Any:
 
 
 def as_csv(table: Table) -> str:
-    """One row a rule. The table's statement is in the last column of the first."""
+    """One row a rule. The table's description is in the last column of the first."""
     names = [column.name for column in table.config_columns]
     rule, when, about = (name + "_" * (name in names) for name in ("rule", "when", "about"))
     rows: list[list[Any]] = [
@@ -56,7 +56,7 @@ def as_csv(table: Table) -> str:
     ]
     rows = rows or [[""] * (len(names) + 3)]
     rows[0][-1] = " ".join(
-        f"{label}: {text}" if label else text for label, text in statement(table)
+        f"{label}: {text}" if label else text for label, text in description(table)
     )
     written = io.StringIO()
     # Quoted, so that a spreadsheet that splits on semicolons cannot start a cell inside a value.

@@ -1,12 +1,12 @@
 """The files that come out of tuning a target."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from autotune._core.context import Setting
-from autotune._core.plugin import Plugin
+from autotune._core.context import Context
+from autotune._core.plugin import Plugin, Writer
 from autotune._evidence.weighing import Case
 from autotune._tables.emit.formats import FORMATS
 from autotune._tables.table import Table
@@ -20,7 +20,7 @@ class Tuned:
 
     stem: str
     """A safe beginning for a file's name."""
-    setting: Setting
+    context: Context
     cases: Sequence[Case]
     table: Table
     max_rules: int
@@ -32,10 +32,6 @@ class Tuned:
     """Where the files go."""
     alternatives: Mapping[str, Sequence[Case]] = field(default_factory=dict)
     """The answers under the space's other options, by label. There may be some with no `cases`."""
-
-
-Writer = Callable[[Tuned], Mapping[str, str | bytes]]
-"""Gives the content of each file, by its path within the output folder."""
 
 
 def _table_writer(suffix: str) -> Writer:
@@ -51,7 +47,7 @@ def safe_stem(*parts: str) -> str:
 
 
 def write_outputs(tuned: Tuned, formats: Sequence[str], folder: Path) -> list[Path]:
-    available, files = writers(tuned.setting.plugin), {}
+    available, files = writers(tuned.context.plugin), {}
     for name in formats:
         for relative, content in available[name](tuned).items():
             if Path(relative).is_absolute() or ".." in Path(relative).parts:

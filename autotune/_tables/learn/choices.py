@@ -6,7 +6,7 @@ from functools import cache
 
 import numpy as np
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._evidence.weighing import Case
 from autotune._tables.learn.grid import Grid
 from autotune._tables.learn.losses import Losses
@@ -28,7 +28,7 @@ class Choice:
     guard: Expression
 
 
-def guarded_choices(setting: Setting, cases: Sequence[Case], losses: Losses) -> list[Choice]:
+def guarded_choices(context: Context, cases: Sequence[Case], losses: Losses) -> list[Choice]:
     """Each config under enough guards to reach the problems where it beats the compiler."""
     holds = cache(Holds(losses.columns, len(losses)))
     savings = np.nan_to_num(losses.unruled - losses.known).clip(0) * losses.weights
@@ -38,8 +38,8 @@ def guarded_choices(setting: Setting, cases: Sequence[Case], losses: Losses) -> 
         for _ in range(MOST_GUARDS):
             if not waiting[row := int(waiting.argmax())]:
                 break
-            guard = setting.space.guard(
-                config, cases[row].entry.problem, setting.target, setting.options
+            guard = context.space.guard(
+                config, cases[row].entry.problem, context.target, context.options
             )
             guard = with_safe_divisions(folded(guard))
             worth[Choice(number, guard)] = np.dot(saved, holds(guard)).round(9)

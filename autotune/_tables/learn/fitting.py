@@ -10,8 +10,8 @@ from autotune._tables.learn.choices import Choice, fences
 from autotune._tables.learn.estimates import estimate
 from autotune._tables.learn.grid import Cut, Grid
 from autotune._tables.learn.losses import Losses
-from autotune._tables.learn.rounding import polished
-from autotune._tables.learn.rule_lists import Drafts, Objective
+from autotune._tables.learn.rounding import with_round_thresholds
+from autotune._tables.learn.rule_lists import Objective, RuleList
 from autotune._tables.learn.rule_search import pruned, search
 from autotune._tables.table import Rule
 from search_spaces.configs import Floats
@@ -32,7 +32,7 @@ GAP_PENALTY = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
-class Task:
+class RuleTask:
     choices: Sequence[Choice]
     features: Sequence[Expression]
     derive: bool
@@ -53,17 +53,17 @@ def _gaps(choices: Sequence[Choice], real: Losses) -> tuple[Floats, bool]:
     return gaps, bool(admits[gaps == 0].any(axis=0).mean() < DENSE_SHARE)
 
 
-class Fit:
+class RuleFit:
     """`effort` is the share of the full search to make."""
 
-    def __init__(self, task: Task, real: Losses, effort: float = 1) -> None:
+    def __init__(self, task: RuleTask, real: Losses, effort: float = 1) -> None:
         self._task, self._real = task, real
-        self._drafts: Drafts = ()
+        self._indexed: RuleList = ()
         if task.choices:
             self._objective = self._pose(round(TREES * effort))
             rounds = effort * min(MOST_ROUNDS, ROUNDS_PER_PROBLEM * len(real))
             rounds += 2 * min(task.max_rules, len(real))
-            self._drafts = search(self._objective, task.max_rules, round(rounds), task.seed)
+            self._indexed = search(self._objective, task.max_rules, round(rounds), task.seed)
 
     def _pose(self, trees: int) -> Objective:
         task, real = self._task, self._real
@@ -89,18 +89,18 @@ class Fit:
         return Objective(grid, losses, np.array(admits), configs, unruled, PRICE, task.max_configs)
 
     def rules(self) -> list[Rule]:
-        return self._finished(self._drafts)
+        return self._finished(self._indexed)
 
     def shorter(self) -> dict[int, list[Rule]]:
         """By a limit on the rules, what is left when the least useful are dropped one by one."""
-        drafts, found = self._drafts, {}
+        indexed, found = self._indexed, {}
         for most in range(self._task.max_rules, 0, -1):
-            drafts = pruned(self._objective, drafts, most) if len(drafts) > most else drafts
-            found[most] = self._finished(drafts)
+            indexed = pruned(self._objective, indexed, most) if len(indexed) > most else indexed
+            found[most] = self._finished(indexed)
         return found
 
-    def _finished(self, drafts: Drafts) -> list[Rule]:
-        tested = polished(self._objective, drafts, len(self._real)) if drafts else []
+    def _finished(self, indexed: RuleList) -> list[Rule]:
+        tested = with_round_thresholds(self._objective, indexed, len(self._real)) if indexed else []
         return [self._rule(self._task.choices[choice], cuts) for choice, cuts in tested]
 
     def _rule(self, choice: Choice, cuts: Iterable[Cut]) -> Rule:

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import digest, key
 from autotune._evidence.weighing import Case
 from autotune._tables.learn.axes import is_size
 from autotune._tables.learn.choices import guarded_choices
-from autotune._tables.learn.fitting import Fit, Task
+from autotune._tables.learn.fitting import RuleFit, RuleTask
 from autotune._tables.learn.losses import Losses, covering_configs
-from autotune._tables.scoring import Pick, picks, quality
+from autotune._tables.scoring import TablePick, picks, quality
 from autotune._tables.table import Column, Quality, Rule, Table
 from search_spaces.configs import Ints
 from search_spaces.expressions.tree import Expression
@@ -27,15 +27,15 @@ FOLD_EFFORT = 0.3
 MOST_SLOWER_LISTED = 20
 
 
-def shortlist(setting: Setting, cases: Sequence[Case], max_rules: int) -> list[Config]:
+def shortlist(context: Context, cases: Sequence[Case], max_rules: int) -> list[Config]:
     """The configs that a study should evaluate on all of its problems before it learns a table."""
-    return covering_configs(setting, cases, SHORTLIST_PER_RULE * max_rules)
+    return covering_configs(context, cases, SHORTLIST_PER_RULE * max_rules)
 
 
 class Learner:
     def __init__(
         self,
-        setting: Setting,
+        context: Context,
         cases: Sequence[Case],
         max_rules: int,
         max_configs: int | None = None,
@@ -44,31 +44,31 @@ class Learner:
     ) -> None:
         # A fixed order, so that the same results give the same table however they were read.
         self.cases = sorted(cases, key=lambda case: key(case.entry.problem))
-        self._setting, max_rules = setting, min(max_rules, len(cases))
+        self._context, max_rules = context, min(max_rules, len(cases))
         most = max(FEWEST_CONFIGS, CONFIGS_PER_RULE * max_rules)
-        self.losses = Losses.of(setting, self.cases, most)
-        self._task = Task(
-            choices=guarded_choices(setting, self.cases, self.losses),
-            features=setting.space.features() if features is None else features,
+        self.losses = Losses.of(context, self.cases, most)
+        self._task = RuleTask(
+            choices=guarded_choices(context, self.cases, self.losses),
+            features=context.space.features() if features is None else features,
             derive=features is None,
             max_rules=max_rules,
             max_configs=max_configs or max_rules + 1,
             seed=seed,
         )
 
-    def fit(self, effort: float = 1) -> Fit:
-        return Fit(self._task, self.losses, effort)
+    def fit(self, effort: float = 1) -> RuleFit:
+        return RuleFit(self._task, self.losses, effort)
 
-    def folds(self, count: int) -> Iterator[tuple[Fit, list[Case]]]:
+    def folds(self, count: int) -> Iterator[tuple[RuleFit, list[Case]]]:
         """Each fit, with the cases that were kept from it. One shape never lies on both sides."""
         groups = _shapes(list(self.losses.columns.values()), len(self.cases))
         for fold in range(min(count, groups.max() + 1) if groups.any() else 0):
             left_out = groups % count == fold
-            fit = Fit(self._task, self.losses.take(np.flatnonzero(~left_out)), FOLD_EFFORT)
+            fit = RuleFit(self._task, self.losses.take(np.flatnonzero(~left_out)), FOLD_EFFORT)
             yield fit, [self.cases[row] for row in np.flatnonzero(left_out)]
 
-    def picks(self, rules: Sequence[Rule], cases: Sequence[Case]) -> list[Pick]:
-        return picks(self._setting, rules, cases)
+    def picks(self, rules: Sequence[Rule], cases: Sequence[Case]) -> list[TablePick]:
+        return picks(self._context, rules, cases)
 
 
 def _shapes(columns: Sequence[NDArray[Any]], count: int) -> Ints:
@@ -81,7 +81,7 @@ def _shapes(columns: Sequence[NDArray[Any]], count: int) -> Ints:
 
 
 def learn_table(
-    setting: Setting,
+    context: Context,
     cases: Sequence[Case],
     *,
     max_rules: int,
@@ -90,16 +90,16 @@ def learn_table(
     folds: int = FOLDS,
 ) -> Table:
     """With `features`, rules test only those: by bounds, by equality, and for a zero remainder."""
-    learner, space = Learner(setting, cases, max_rules, max_configs, features), setting.space
+    learner, space = Learner(context, cases, max_rules, max_configs, features), context.space
     rules, columns = learner.fit().rules(), learner.losses.columns
     held_out = [p for fit, rest in learner.folds(folds) for p in learner.picks(fit.rules(), rest)]
     sources = {case.evidence.source.id: case.evidence.source for case in cases}.values()
     return Table(
         space=space.name,
-        target=setting.target.name,
+        target=context.target.name,
         evidence=min(source.trust for source in sources).evidence,
         sources=sorted({source.name for source in sources}),
-        validated=all(_is_validated(setting, case) for case in cases),
+        validated=all(_is_validated(context, case) for case in cases),
         problem_columns=[_column(f, columns[f.name]) for f in space.problem_fields],
         config_columns=[Column(f.name, f.type.__name__, f.default) for f in space.config_fields],
         fitted_problems=len(cases),
@@ -110,15 +110,15 @@ def learn_table(
     )
 
 
-def _briefly(held_out: Sequence[Pick]) -> Quality | None:
+def _briefly(held_out: Sequence[TablePick]) -> Quality | None:
     return quality(held_out, MOST_SLOWER_LISTED) if held_out else None
 
 
-def _is_validated(setting: Setting, case: Case) -> bool:
+def _is_validated(context: Context, case: Case) -> bool:
     evidence = case.evidence
     compared = [tally.config for tally in (evidence.winner, evidence.baseline) if tally]
-    configs = list(map(setting.space.config, compared))
-    return setting.is_validated(case.entry.problem, evidence.source, configs)
+    configs = list(map(context.space.config, compared))
+    return context.is_validated(case.entry.problem, evidence.source, configs)
 
 
 def _column(field: Field, values: NDArray[Any]) -> Column:

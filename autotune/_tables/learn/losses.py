@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._evidence.weighing import Case
+from autotune._tables.scoring import columns_of
 from search_spaces.configs import Bools, Floats, Ints
 from search_spaces.fields import Config
 
@@ -21,13 +22,6 @@ LIGHTEST_WEIGHT = 1e-4
 """Of the heaviest. With a wider range, sums of losses would not be exact."""
 
 Columns = Mapping[str, NDArray[Any]]
-
-
-def columns_of(defaults: Mapping[str, Any], cases: Sequence[Case]) -> dict[str, NDArray[Any]]:
-    return {
-        name: np.array([case.entry.problem.get(name, default) for case in cases])
-        for name, default in defaults.items()
-    }
 
 
 def _own_losses(case: Case) -> tuple[dict[str, float], float]:
@@ -77,14 +71,14 @@ def _promising(
     return [names[number] for number in dict.fromkeys(chosen)][: max(covering, total)]
 
 
-def _configs(setting: Setting, cases: Sequence[Case], names: Sequence[str]) -> list[Config]:
+def _configs(context: Context, cases: Sequence[Case], names: Sequence[str]) -> list[Config]:
     tallies = {name: tally for case in cases for name, tally in case.evidence.usable.items()}
-    return [setting.space.config(tallies[name].config) for name in names]
+    return [context.space.config(tallies[name].config) for name in names]
 
 
-def covering_configs(setting: Setting, cases: Sequence[Case], most: int) -> list[Config]:
+def covering_configs(context: Context, cases: Sequence[Case], most: int) -> list[Config]:
     names = _promising(list(map(_own_losses, cases)), _weights(cases), most, 0)
-    return _configs(setting, cases, names)
+    return _configs(context, cases, names)
 
 
 @dataclass(frozen=True)
@@ -103,14 +97,14 @@ class Losses:
     """What a config is taken to lose where nothing is known of it."""
 
     @classmethod
-    def of(cls, setting: Setting, cases: Sequence[Case], most_configs: int) -> "Losses":
+    def of(cls, context: Context, cases: Sequence[Case], most_configs: int) -> "Losses":
         own, weights = list(map(_own_losses, cases)), _weights(cases)
         names = _promising(own, weights, most_configs // 2, most_configs)
         known = [[losses.get(name, math.nan) for losses, _ in own] for name in names]
         failed = [[name in case.evidence.failed for case in cases] for name in names]
         return cls(
-            configs=_configs(setting, cases, names),
-            columns=columns_of({f.name: f.default for f in setting.space.problem_fields}, cases),
+            configs=_configs(context, cases, names),
+            columns=columns_of({f.name: f.default for f in context.space.problem_fields}, cases),
             weights=weights,
             known=np.array(known, float).reshape(-1, len(cases)),
             failed=np.array(failed, bool).reshape(-1, len(cases)),

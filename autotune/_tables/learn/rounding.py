@@ -4,7 +4,7 @@ import numpy as np
 
 from autotune._tables.learn.axes import Scale
 from autotune._tables.learn.grid import LARGEST_THRESHOLD, Cut
-from autotune._tables.learn.rule_lists import Draft, Drafts, Objective
+from autotune._tables.learn.rule_lists import IndexedRule, Objective, RuleList
 from autotune._tables.round_numbers import roughness, roundest
 from search_spaces.configs import Bools, Floats
 
@@ -19,7 +19,7 @@ Tested = tuple[int, list[Cut]]
 """A rule's choice and tests."""
 
 
-def polished(objective: Objective, rules: Drafts, real: int) -> list[Tested]:
+def with_round_thresholds(objective: Objective, rules: RuleList, real: int) -> list[Tested]:
     """Thresholds and rules are judged on the first `real` problems alone.
 
     A moved threshold can leave an earlier rule nothing to mend, hence the second pass.
@@ -30,9 +30,11 @@ def polished(objective: Objective, rules: Drafts, real: int) -> list[Tested]:
 
 
 def _one_pass(objective: Objective, rules: list[Tested], is_real: Bools) -> list[Tested]:
-    drafts = [Draft(c, (), objective.admits[c] & _passing(objective, cuts)) for c, cuts in rules]
+    indexed = [
+        IndexedRule(c, (), objective.admits[c] & _passing(objective, cuts)) for c, cuts in rules
+    ]
     reached, found = np.ones(len(is_real), bool), []
-    for (choice, waiting), below in zip(rules, objective.tails(drafts)[1:], strict=True):
+    for (choice, waiting), below in zip(rules, objective.tails(indexed)[1:], strict=True):
         gains, eligible = below - objective.losses[choice], reached & objective.admits[choice]
         cuts: list[Cut] = []
         for place, cut in enumerate(waiting):

@@ -15,7 +15,7 @@ CROWDING = np.array([0, 0, 0, 6, 24])
 
 
 @dataclass(frozen=True)
-class Draft:
+class IndexedRule:
     choice: int
     tests: tuple[int, ...]
     covers: Bools
@@ -23,7 +23,7 @@ class Draft:
     """What it saved when it was last refitted."""
 
 
-Drafts = Sequence[Draft]
+RuleList = Sequence[IndexedRule]
 
 
 @dataclass(frozen=True)
@@ -43,47 +43,47 @@ class Objective:
     def passing(self, tests: Sequence[int]) -> Bools:
         return np.asarray(self.grid.holds[list(tests)].all(axis=0))
 
-    def draft(self, choice: int, tests: Sequence[int]) -> Draft:
-        return Draft(choice, tuple(tests), self.passing(tests) & self.admits[choice])
+    def rule_of(self, choice: int, tests: Sequence[int]) -> IndexedRule:
+        return IndexedRule(choice, tuple(tests), self.passing(tests) & self.admits[choice])
 
     def cost(self, tests: Sequence[int]) -> float:
         crowding = CROWDING[sum(self.grid.numeric[test] for test in tests)]
         return float(self.price * (1 + crowding + sum(self.grid.prices[test] for test in tests)))
 
-    def tails(self, rules: Drafts) -> list[Floats]:
+    def tails(self, rules: RuleList) -> list[Floats]:
         """Each problem's loss if it enters the list at the first rule, the second, and so on."""
         tails = [self.unruled]
         for rule in reversed(rules):
             tails.append(np.where(rule.covers, self.losses[rule.choice], tails[-1]))
         return tails[::-1]
 
-    def total(self, rules: Drafts) -> float:
+    def total(self, rules: RuleList) -> float:
         return float(self.tails(rules)[0].sum()) + sum(self.cost(rule.tests) for rule in rules)
 
-    def owners(self, rules: Drafts) -> Ints:
+    def owners(self, rules: RuleList) -> Ints:
         """The first rule that covers each problem; one past the last where none does."""
         everything = np.ones(len(self.unruled), bool)
         return np.asarray(np.argmax([*(rule.covers for rule in rules), everything], axis=0))
 
-    def worths(self, rules: Drafts) -> Floats:
+    def worths(self, rules: RuleList) -> Floats:
         """How much the total would rise without each rule."""
         tails, owners = self.tails(rules), self.owners(rules)
         saved = [(tail - tails[0])[owners == place].sum() for place, tail in enumerate(tails[1:])]
         return np.asarray(np.subtract(saved, [self.cost(rule.tests) for rule in rules]))
 
-    def allowed(self, others: Drafts) -> Bools:
+    def allowed(self, others: RuleList) -> Bools:
         """The choices that one more rule may take."""
         used = {self.configs[rule.choice] for rule in others}
         if len(used) < self.most_configs:
             return np.ones(len(self.configs), bool)
         return np.isin(self.configs, list(used))
 
-    def refitted(self, rules: Drafts, *, thorough: bool = True) -> list[Draft]:
+    def refitted(self, rules: RuleList, *, thorough: bool = True) -> list[IndexedRule]:
         """Gives each rule in turn its best choice and tests, and drops it if it does not pay.
 
         Unless `thorough`, a rule that saves just what it did is left alone.
         """
-        reached, kept = np.ones(len(self.unruled), bool), list[Draft]()
+        reached, kept = np.ones(len(self.unruled), bool), list[IndexedRule]()
         for place, below in enumerate(self.tails(rules)[1:]):
             rule = rules[place]
             if thorough or self._saved(rule, reached, below) != rule.saved:
@@ -94,7 +94,7 @@ class Objective:
                 reached = reached & ~rule.covers
         return kept
 
-    def _saved(self, rule: Draft, reached: Bools, below: Floats) -> float:
+    def _saved(self, rule: IndexedRule, reached: Bools, below: Floats) -> float:
         rows = np.flatnonzero(reached & rule.covers)
         return float((below[rows] - self.losses[rule.choice, rows]).sum())
 
@@ -102,7 +102,9 @@ class Objective:
     def by_problem(self) -> tuple[Floats, Floats]:
         return (self.losses * self.admits).T.copy(), self.admits.T.astype(float, order="C")
 
-    def _refit(self, rule: Draft, reached: Bools, below: Floats, allowed: Bools) -> Draft:
+    def _refit(
+        self, rule: IndexedRule, reached: Bools, below: Floats, allowed: Bools
+    ) -> IndexedRule:
         choice, tests = rule.choice, list(rule.tests)
         rows = np.flatnonzero(reached & self.passing(tests))
         losses, admits = (each.take(rows, axis=0) for each in self.by_problem)
@@ -115,7 +117,7 @@ class Objective:
             tests = tests[1:] + self._best_test(gains, eligible, tests[1:])
         if len(tests) < MOST_TESTS:
             tests += self._best_test(gains, eligible, tests)
-        return self.draft(choice, tests)
+        return self.rule_of(choice, tests)
 
     def _best_test(self, gains: Floats, eligible: Bools, kept: Sequence[int]) -> list[int]:
         """The test to add to those `kept`, if any pays."""

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import RandomState
 
-from autotune._tables.learn.rule_lists import MOST_TESTS, Draft, Drafts, Objective
+from autotune._tables.learn.rule_lists import MOST_TESTS, IndexedRule, Objective, RuleList
 from search_spaces.configs import Floats, Ints
 
 PROPOSED_CHOICES = 5
@@ -21,7 +21,7 @@ THOROUGH_EVERY = 10
 SWAPPING_PASSES = 4
 
 
-def search(objective: Objective, most_rules: int, rounds: int, seed: int) -> list[Draft]:
+def search(objective: Objective, most_rules: int, rounds: int, seed: int) -> list[IndexedRule]:
     """Under a limit on configs, it also tries the set that would be best with unlimited rules."""
     found = [_annealed(objective, most_rules, rounds, seed)]
     if objective.most_configs < min(most_rules, len(set(objective.configs.tolist()))):
@@ -44,8 +44,8 @@ def _best_configs(objective: Objective) -> Ints:
     return np.asarray(configs[chosen])
 
 
-def _annealed(objective: Objective, most_rules: int, rounds: int, seed: int) -> list[Draft]:
-    random, rules, current = RandomState(seed), list[Draft](), objective.total([])
+def _annealed(objective: Objective, most_rules: int, rounds: int, seed: int) -> list[IndexedRule]:
+    random, rules, current = RandomState(seed), list[IndexedRule](), objective.total([])
     best, least = rules, current
     for number in range(rounds):
         trial = rules
@@ -62,8 +62,8 @@ def _annealed(objective: Objective, most_rules: int, rounds: int, seed: int) -> 
 
 
 def pruned(
-    objective: Objective, rules: Drafts, most_rules: int, *, thorough: bool = True
-) -> list[Draft]:
+    objective: Objective, rules: RuleList, most_rules: int, *, thorough: bool = True
+) -> list[IndexedRule]:
     kept = objective.refitted(rules, thorough=thorough)
     while len(kept) > most_rules:
         del kept[objective.worths(kept).argmin()]
@@ -71,7 +71,7 @@ def pruned(
     return kept
 
 
-def _without_some(objective: Objective, rules: Drafts, random: RandomState) -> list[Draft]:
+def _without_some(objective: Objective, rules: RuleList, random: RandomState) -> list[IndexedRule]:
     """Drops a rule; or, at the limit of configs, sometimes every rule that has its config."""
     dropped, configs = rules[random.randint(len(rules))], objective.configs
     if not objective.allowed(rules).all() and random.randint(2):
@@ -79,7 +79,7 @@ def _without_some(objective: Objective, rules: Drafts, random: RandomState) -> l
     return [rule for rule in rules if rule is not dropped]
 
 
-def _with_another(objective: Objective, rules: Drafts, random: RandomState) -> list[Draft]:
+def _with_another(objective: Objective, rules: RuleList, random: RandomState) -> list[IndexedRule]:
     """Tries a few promising choices, and inserts the best where it gains the most."""
     current, owners = objective.tails(rules)[0], objective.owners(rules)
     first = min(random.randint(len(rules) + 1) * random.randint(2), owners.max())
@@ -94,7 +94,7 @@ def _with_another(objective: Objective, rules: Drafts, random: RandomState) -> l
     options = []
     boxes = _boxes(objective, rows, gains, random)
     for choice, tests in zip(choices.tolist(), boxes, strict=True):
-        rule = objective.draft(choice, tests)
+        rule = objective.rule_of(choice, tests)
         gained = (current - objective.losses[choice]) * rule.covers
         by_place = np.bincount(owners, gained, len(rules) + 1)[::-1].cumsum()[::-1]
         options.append((by_place.max() - objective.cost(tests), int(by_place.argmax()), rule))

@@ -65,23 +65,23 @@ def test_the_shipped_coefficients_are_reproduced(cli, reference):
 @pytest.mark.parametrize("space", registry.installed_names())
 def test_every_space_learns_that_its_hardware_is_slower(space):
     study = load_study(autotune.init(space)[0], [])
-    setting = study.settings[-1]
+    context = study.contexts[-1]
 
     def slower(problem, config):
         return (
-            1.5 * next(setting.plugin.runner("model").run(problem, setting.target, [config])).cost
+            1.5 * next(context.plugin.runner("model").run(problem, context.target, [config])).cost
         )
 
     for entry in study.entries[:6]:
         with contextlib.suppress(autotune.NoResultError):
             autotune.tune(
-                space, slower, target=setting.target.name, problem=entry.problem, budget=4
+                space, slower, target=context.target.name, problem=entry.problem, budget=4
             )
-    (report,) = autotune.calibrate(space, target=setting.target.name)
+    (report,) = autotune.calibrate(space, target=context.target.name)
     assert report.error_before == pytest.approx(1 / 3)
     assert report.error_after < 0.25
     (written,) = autotune.targets(space, target=report.file)
-    assert written["name"] == setting.target.name
+    assert written["name"] == context.target.name
 
 
 def test_simulations_are_not_fitted_to(cli):

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from autotune._core import registry, retune
+from autotune import retune
+from autotune._core import registry
 from autotune._retune.results import recall
 from autotune._store.store import open_store
 from autotune._study.starters import default_workload

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import autotune
 from autotune._evidence.reader import stored_cases
-from autotune._evidence.stored_context import stored_setting
+from autotune._evidence.stored_context import stored_context
 from autotune._store.store import open_store
 from autotune._tables.learn.learning import learn_table
 from autotune._tables.round_numbers import roundest
@@ -175,9 +175,9 @@ def test_one_problem_gives_one_rule_and_claims_nothing_held_out(stored):
 def test_given_features_are_the_only_ones(stored):
     stored(GRID, TILES, two_regions(lambda p: p["m"] * p["n"] < 2**18 or p["n"] % 16 == 0))
     with open_store(None, create=False) as store:
-        setting = stored_setting(store, "toy", "gpu", None, None)
-        cases = stored_cases(store, setting, None)
-    table = learn_table(setting, cases, max_rules=8, features=[parse("m"), parse("n % 16")])
+        context = stored_context(store, "toy", "gpu", None, None)
+        cases = stored_cases(store, context, None)
+    table = learn_table(context, cases, max_rules=8, features=[parse("m"), parse("n % 16")])
     terms = {to_python(term) for rule in table.rules for term in conjuncts(rule.when)}
     assert "n % 16 == 0" in terms
     assert {term.rpartition(" ")[0] for term in terms} <= {"m <=", "m >", "n % 16 =="}
@@ -199,11 +199,11 @@ def test_an_mma_table_is_legal_on_shapes_that_nobody_tuned(cli):
     table = autotune.table("mma", target="mi355x", out="again.json")
     assert Path("again.json").read_bytes() == Path("autotune-out/s_mi355x.json").read_bytes()
     with open_store(None, create=False) as store:
-        setting = stored_setting(store, "mma", "mi355x", None, None)
-    problems = [setting.space.problem(shape()) for _ in range(200)]
+        context = stored_context(store, "mma", "mi355x", None, None)
+    problems = [context.space.problem(shape()) for _ in range(200)]
     chosen = [(p, config) for p in problems if (config := table.select(**p))]
     assert len(chosen) > 50
-    assert not any(setting.reasons(p, [config])[0] for p, config in chosen)
+    assert not any(context.reasons(p, [config])[0] for p, config in chosen)
 
 
 def test_a_query_loads_no_learner():

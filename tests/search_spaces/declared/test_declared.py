@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autotune._study.spaces import bound
+from autotune._study.spaces import plugin_for
 from search_spaces.configs import Configs
 from search_spaces.declared.declaration import Space
 from search_spaces.declared.t1 import value_list
@@ -23,7 +23,7 @@ RULES = [
 
 
 def listed(declared, problem=None):
-    space = bound(declared, [problem or {}]).space
+    space = plugin_for(declared, [problem or {}]).space
     return space, space.candidates(problem or {}, space.target("t"), {})
 
 

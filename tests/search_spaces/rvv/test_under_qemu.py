@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import autotune
+from autotune._core import registry
 from search_spaces.rvv.dialect.graph import is_undefined, type_of
 from search_spaces.rvv.dialect.kernels import read_kernels
 from search_spaces.rvv.instructions import Kind
@@ -20,7 +21,7 @@ ACCESSES = (
 
 
 def test_clang_knows_the_name_of_every_intrinsic_under_every_policy(clang):
-    space = autotune._registry.load("rvv").space
+    space = registry.load("rvv").space
     target, names = space.target("x60"), set()
     for mnemonic in [*arithmetic_classes(), *ACCESSES.split()]:
         row = {"ops": mnemonic, "sew": 8 if "ext.vf" in mnemonic else 32, "n": 9, "live_groups": 1}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from autotune._core.context import Setting
+from autotune._core.context import Context
 from autotune._search.strategies.pool import Pool
 from autotune._search.strategies.surrogate import merit
 from autotune._search.strategies.transfer import Neighbour, hints_from
@@ -24,8 +24,8 @@ LEADERS = 4
 
 
 @dataclass(frozen=True)
-class Pools:
-    setting: Setting
+class PoolMaker:
+    context: Context
     problem: Problem
     found: Candidates
     predicted: Floats | None
@@ -38,8 +38,8 @@ class Pools:
         configs, predicted, lasts = self.found.configs, self.predicted, len(self.found.configs)
         if self.focused and (self.found.sampled or len(configs) > LARGEST_POOL):
             configs, lasts = self._part(known, rng), max(TRIALS_A_PART, len(known) // 4)
-            if model := self.setting.plugin.model:
-                predicted = model.predict(self.problem, self.setting.target, configs)
+            if model := self.context.plugin.model:
+                predicted = model.predict(self.problem, self.context.target, configs)
         pool = Pool(configs)
         modelled = [] if predicted is None else [merit(predicted.min() / predicted)]
         pool.hints = [*hints_from(self.neighbours, pool), *modelled]
@@ -63,8 +63,8 @@ class Pools:
         part = every.take(chosen[chosen >= 0])
         if not self.found.sampled:
             return part
-        reasons = self.setting.reasons(self.problem, named)
-        legal = [self.setting.space.config(c) for c, r in zip(named, reasons, strict=True) if not r]
+        reasons = self.context.reasons(self.problem, named)
+        legal = [self.context.space.config(c) for c, r in zip(named, reasons, strict=True) if not r]
         return part.plus([*legal, *(c for leader in leaders for c in self._beyond(leader, rng))])
 
     def _around(self, leader: Config, count: int, rng: np.random.Generator) -> Ints:
@@ -77,7 +77,7 @@ class Pools:
 
     def _beyond(self, leader: Config, rng: np.random.Generator) -> list[Config]:
         """Configs a step from a leader, and some that are two steps from it."""
-        s = self.setting
+        s = self.context
         near = list(s.space.near(self.problem, s.target, s.options, leader))
         turns = (near[index] for index in rng.permutation(len(near))[:LEADERS])
         return near + [c for t in turns for c in s.space.near(self.problem, s.target, s.options, t)]
