@@ -8,12 +8,13 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
+from runners.policy import MEASURING, PREDICTING, SIMULATING, Policy
 from search_spaces.fields import Config, Problem
 from search_spaces.target import Target
 
 
 class Trust(IntEnum):
-    """The values are stored. The gaps leave room for new kinds."""
+    """Ranks evidence. The values are stored. The gaps leave room for new kinds."""
 
     MODEL = 10
     BUILT_IN_SIMULATOR = 20
@@ -71,6 +72,11 @@ class Runner(ABC):
     section: str = ""
     priors: Mapping[str, float] = MappingProxyType({})
     """As for a cost model: where a simulator's coefficients lie, and where their fit began."""
+
+    @property
+    def policy(self) -> Policy:
+        policies = {Trust.MODEL: PREDICTING, Trust.BUILT_IN_SIMULATOR: SIMULATING}
+        return policies.get(self.trust, MEASURING)
 
     @abstractmethod
     def identity(self, target: Target) -> Mapping[str, Any]:

@@ -9,6 +9,7 @@ from search_spaces.target import Target
 
 Parameters = Mapping[str, float]
 
+Rule = Callable[[Problem, Target, Parameters], Config | None]
 NEVER = 2**63 - 1
 """The value of a threshold that no problem should pass."""
 
@@ -61,7 +62,7 @@ class Heuristic:
 
     name: str
     parameters: Callable[[Target], Parameters]
-    rule: Callable[[Problem, Target, Parameters], Config | None]
+    rule: Rule
     tunable: Mapping[str, Threshold | Choices] = field(default_factory=dict, compare=False)
     """What `retune` changes unless told otherwise; if empty, every parameter. One that is not
     listed is tried at a quarter to four times its stock value."""

@@ -34,6 +34,10 @@ class SearchSpace(ABC):
     """The first is the default baseline."""
     config_legend: str = ""
     """How to read `summarize_config`."""
+    is_users: bool = False
+    """Whether a user declared or imported it, so that the store keeps its `definition`."""
+    is_declared: bool = False
+    """Whether a user declared its parameters and constraints."""
 
     def problem(self, values: Mapping[str, Any]) -> Problem:
         return parse_fields(self.problem_fields, values, "problem key")

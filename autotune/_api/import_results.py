@@ -63,7 +63,7 @@ def import_results(
         with at(path):
             known = plugin.space if plugin else _new_space(space, results, problem, given)
             _check_columns(known, results, problem, given)
-        unit = {"unit": known.unit or results.unit} if known.definition() else {}
+        unit = {"unit": known.unit or results.unit} if known.is_users else {}
         trust = TRUST_OF_EVIDENCE[evidence] if evidence else results.trust
         origin = Source.named(
             IMPORT_KIND, source or results.source, trust, unit | {**results.identity}
@@ -149,7 +149,7 @@ def _check_columns(
     for name in given.keys() - {*names, *config}:
         raise unknown("key", name, [*names, *config])
     # A user's space has no defaults to fill a missing parameter with.
-    for name in config if space.definition() and not results.context else ():
+    for name in config if space.is_users and not results.context else ():
         if name not in (*results.columns, *given):
             raise InputError(f'column "{name}" is missing. It has: {", ".join(results.columns)}.')
 

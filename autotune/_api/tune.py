@@ -64,7 +64,7 @@ def tune(
     with at("problem"):
         values = {name: scalar(value) for name, value in (problem or {}).items()}
     plugin = registry.load(space) if isinstance(space, str) else plugin_for(space, [values], unit)
-    if isinstance(target, Mapping) and not plugin.space.definition():
+    if isinstance(target, Mapping) and not plugin.space.is_users:
         raise InputError("a built-in space's target is a name or a TOML file.")
     context = Context.of(plugin, _described(target) if isinstance(target, Mapping) else target)
     files = [watch] if isinstance(watch, str | os.PathLike) else watch

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import Any
 
 from cost_models.model import CostModel
@@ -21,11 +20,6 @@ from search_spaces.workloads import WorkloadReader
 Writer = Callable[[Any], Mapping[str, str | bytes]]
 """Takes a `Tuned`, which a higher layer defines. Gives each file's content, by its path within the
 output folder."""
-
-
-def lazy(name: str) -> Callable[..., Any]:
-    """Stands for `module:function` until it is called, so a query loads only what it uses."""
-    return lambda *arguments: resolve_name(name)(*arguments)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def find_target(store: Store, space: SearchSpace, target: TargetName) -> Target:
             raise unknown("target", name, [*space.target_names(), *sorted(others)]) from None
         raise
     # A label stands for the figures that it was last tuned with.
-    is_label = "parameters" in space.definition() and not is_file(name)
+    is_label = space.is_declared and not is_file(name)
     return (store.target(space.name, name) if is_label else None) or found
 
 

@@ -78,7 +78,7 @@ class StoredResults:
     def _config_columns(self) -> list[str]:
         """A declared space may have had other parameters once."""
         names = dict.fromkeys(field.name for field in self._space.config_fields)
-        if "parameters" in self._space.definition():
+        if self._space.is_declared:
             query = sa.select(schema.results.c.config).join(schema.problems).distinct()
             for row in self._store.read(query.where(schema.problems.c.space == self._space.name)):
                 names |= dict.fromkeys(json.loads(row.config))

@@ -92,6 +92,8 @@ def _problem_fields(columns: Sequence[Sequence[str]]) -> list[Field]:
 
 
 class RecordedSpace(SearchSpace):
+    is_users = True
+
     def __init__(self, name: str, definition: Mapping[str, Any]) -> None:
         self.name, self.unit, self._definition = name, definition["unit"], definition
         self.problem_fields = _problem_fields(definition["problem"])

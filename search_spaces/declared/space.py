@@ -33,6 +33,8 @@ def _declared(values: Mapping[tuple[bool, Value], Value], given: Any) -> Value:
 
 
 class DeclaredSpace(RecordedSpace):
+    is_declared = True
+
     def __init__(self, name: str, definition: Mapping[str, Any]) -> None:
         super().__init__(name, definition)
         self._values: Mapping[str, Sequence[Value]] = definition["parameters"]

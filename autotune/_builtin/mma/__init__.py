@@ -1,28 +1,89 @@
 """Binds the MMA space to its model, runners, readers and writers."""
 
-from autotune._core.plugin import Plugin, lazy
+from collections.abc import Callable
+
+from autotune._core.deferring import deferred
+from autotune._core.plugin import Plugin, Writer
 from cost_models.mma.model import MmaModel
 from runners.mma.simulator import MmaSimulator
-from search_spaces.heuristic import Heuristic
+from runners.recordings import RecordingReader
+from runners.runner import Runner, RunnerFactory
+from runners.verification import Checker
+from search_spaces.heuristic import Heuristic, Rule
 from search_spaces.mma.space import MmaSpace
+from search_spaces.workloads import WorkloadReader
 
-_IREE = "runners.mma.iree"
 _MLIR_SUFFIXES = ("mlir", "mlirbc")
+
+
+@deferred
+def _iree() -> RunnerFactory:
+    from runners.mma.iree.runner import make_runner
+
+    return make_runner
+
+
+@deferred
+def _verifier() -> Callable[[], Runner]:
+    from runners.mma.iree.runner import Verifier
+
+    return Verifier
+
+
+@deferred
+def _installed_default() -> Rule:
+    from runners.mma.iree.baseline import installed_default
+
+    return installed_default
+
+
+@deferred
+def _read_mlir() -> WorkloadReader:
+    from runners.mma.iree.models import read_workload
+
+    return read_workload
+
+
+@deferred
+def _read_onnx() -> WorkloadReader:
+    from search_spaces.mma.model_files import read_onnx
+
+    return read_onnx
+
+
+@deferred
+def _read_migraphx() -> WorkloadReader:
+    from search_spaces.mma.model_files import read_migraphx
+
+    return read_migraphx
+
+
+@deferred
+def _write_spec() -> Writer:
+    from autotune._builtin.mma.tuning_spec import write_spec
+
+    return write_spec
+
+
+@deferred
+def _check_spec() -> Checker:
+    from runners.mma.iree.checker import check_spec
+
+    return check_spec
+
 
 PLUGIN = Plugin(
     MmaSpace(),
     MmaModel(),
     MmaSimulator(),
-    runners={"iree": lazy(f"{_IREE}.runner:make_runner")},
-    verifier=lazy(f"{_IREE}.runner:Verifier"),
-    heuristics=[
-        Heuristic("iree_installed", lambda _: {}, lazy(f"{_IREE}.baseline:installed_default"))
-    ],
+    runners={"iree": _iree},
+    verifier=_verifier,
+    heuristics=[Heuristic("iree_installed", lambda _: {}, _installed_default)],
     readers={
-        **dict.fromkeys(_MLIR_SUFFIXES, lazy(f"{_IREE}.models:read_workload")),
-        "onnx": lazy("search_spaces.mma.model_files:read_onnx"),
-        "txt": lazy("search_spaces.mma.model_files:read_migraphx"),
+        **dict.fromkeys(_MLIR_SUFFIXES, _read_mlir),
+        "onnx": _read_onnx,
+        "txt": _read_migraphx,
     },
-    writers={"mlir": lazy(f"{__name__}.tuning_spec:write_spec")},
-    checkers=dict.fromkeys(_MLIR_SUFFIXES, lazy(f"{_IREE}.checker:check_spec")),
+    writers={"mlir": _write_spec},
+    checkers=dict.fromkeys(_MLIR_SUFFIXES, _check_spec),
 )
