@@ -13,6 +13,10 @@ Value = int | float | str | bool
 Problem = dict[str, Any]
 Config = dict[str, Any]
 Options = Mapping[str, Any]
+Given = Mapping[str, Any]
+"""Values by name as a user gave them, not yet parsed or checked."""
+JsonObject = Mapping[str, Any]
+"""Plain data that is stored or was loaded as JSON."""
 
 LARGEST_SIZE = 2**31 - 1
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")

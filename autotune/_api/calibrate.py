@@ -1,11 +1,11 @@
 """Fits a model's or simulator's coefficients to stored measurements."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
+from autotune._api.arguments import as_list
 from autotune._calibration.calibrate import (
     DIGITS,
     LEAST_GAIN,
@@ -42,7 +42,7 @@ def calibrate(
     The fit starts from the first target's coefficients, or with `from_priors` from where the
     shipped ones' fit began. A written target keeps its name, and so its measurements.
     """
-    names = [target] if isinstance(target, str | os.PathLike) else list(target)
+    names = as_list(target)
     if not names:
         raise InputError("name a target to calibrate.")
     with open_store(db, create=False) as store:

@@ -1,22 +1,21 @@
 """Finds and removes stale results."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
-
-import sqlalchemy as sa
 
 from autotune._core import registry
 from autotune._core.context import Context
 from autotune._core.plugin import Plugin
 from autotune._core.records import IMPORT_KIND, Source
-from autotune._store import schema
 from autotune._store.connection import Location
+from autotune._store.listing import StoredRun, stored_runs
+from autotune._store.pruning import delete_runs
 from autotune._store.store import Store, open_store
 from search_spaces.errors import InputError, unknown
 
-_runs, _results = schema.runs.c, schema.results.c
+Runs = Sequence[StoredRun]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,65 +37,62 @@ def prune(
     Naming a `study`, or an imported file, takes its results instead, whatever they are.
     """
     with open_store(db, create=False) as store:
-        found = list(_stale(store, superseded) if study is None else _of_study(store, study))
-    if delete and found:
+        runs = stored_runs(store)
+        groups = _stale(store, runs, superseded) if study is None else _of_study(runs, study)
+        doomed = list(groups)
+        found = [_described(store, group, reason) for group, reason in doomed]
+    if delete and doomed:
         with open_store(db, create=True) as store:
-            for _, runs in found:
-                for column in (_results.run_id, schema.run_problems.c.run_id, _runs.id):
-                    store.link.write(sa.delete(column.table).where(column.in_(runs)))
+            delete_runs(store, [run.id for group, _ in doomed for run in group])
             store.commit()
-    return [stale for stale, _ in found]
+    return found
 
 
-def _count(store: Store, runs: sa.Select[Any]) -> int:
-    return int(store.read(sa.select(sa.func.count()).where(_results.run_id.in_(runs)))[0][0])
+def _described(store: Store, runs: Runs, reason: str) -> Stale:
+    return Stale(
+        space=runs[0].space,
+        target=runs[0].target,
+        source=store.source(runs[0].source_id).name,
+        reason=reason,
+        results=sum(run.stored for run in runs),
+    )
 
 
-def _of_study(store: Store, name: str) -> Iterator[tuple[Stale, sa.Select[Any]]]:
-    places = sa.select(_runs.space, _runs.target, _runs.source_id).filter_by(name=name).distinct()
-    if not (found := store.read(places)):
-        raise unknown(
-            "study", name, [row.name for row in store.read(sa.select(_runs.name).distinct())]
-        )
-    for place in found:
-        runs = sa.select(_runs.id).filter_by(name=name, **place._asdict())
-        source, count = store.source(place.source_id).name, _count(store, runs)
-        yield (
-            Stale(
-                space=place.space,
-                target=place.target,
-                source=source,
-                reason=f"of {name}",
-                results=count,
-            ),
-            runs,
-        )
+def _grouped(runs: Runs) -> dict[tuple[str, str, str], Runs]:
+    """By space, target and source."""
+    groups = defaultdict(list)
+    for run in runs:
+        groups[run.space, run.target, run.source_id].append(run)
+    return dict(groups)
 
 
-def _stale(store: Store, superseded: bool) -> Iterator[tuple[Stale, sa.Select[Any]]]:
+def _of_study(runs: Runs, name: str) -> Iterator[tuple[Runs, str]]:
+    own = [run for run in runs if run.name == name]
+    if not own:
+        raise unknown("study", name, dict.fromkeys(run.name for run in runs))
+    for group in _grouped(own).values():
+        yield group, f"of {name}"
+
+
+def _stale(store: Store, runs: Runs, superseded: bool) -> Iterator[tuple[Runs, str]]:
     definitions = store.definitions()
-    for space, target in store.read(sa.select(_runs.space, _runs.target).distinct()):
+    groups = _grouped(runs)
+    for space, target in sorted({(run.space, run.target) for run in runs}):
         if not (definitions[space] or registry.is_installed(space)):
             continue
-        plugin, newer = registry.load(space, definitions), set[str]()
+        plugin = registry.load(space, definitions)
+        working_kinds: set[str] = set()
         for source in store.sources(space, target):
-            runs = sa.select(_runs.id).filter_by(space=space, target=target, source_id=source.id)
-            reason = ""
+            group = groups.get((space, target, source.id), ())
+            if not any(run.stored for run in group):
+                continue
             if source.kind in plugin.built_in_runners:
-                reason = "made with other figures" * _is_retired(store, plugin, target, source)
-            elif superseded and source.kind in newer:
-                reason = f"superseded by a later {source.kind}"
-            count = _count(store, runs)
-            worked = sa.select(_results.id).where(_results.run_id.in_(runs)).filter_by(status="ok")
-            if source.kind != IMPORT_KIND and store.read(worked.limit(1)):
-                newer.add(source.kind)
-            if reason and count:
-                yield (
-                    Stale(
-                        space=space, target=target, source=source.name, reason=reason, results=count
-                    ),
-                    runs,
-                )
+                if _is_retired(store, plugin, target, source):
+                    yield group, "made with other figures"
+            elif superseded and source.kind in working_kinds:
+                yield group, f"superseded by a later {source.kind}"
+            if source.kind != IMPORT_KIND and any(run.stored > run.failed for run in group):
+                working_kinds.add(source.kind)
 
 
 def _is_retired(store: Store, plugin: Plugin, name: str, source: Source) -> bool:

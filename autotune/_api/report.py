@@ -1,10 +1,10 @@
 """Draws the stored results as one HTML page."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from autotune._api.arguments import as_list
 from autotune._core.context import Context, TargetName
 from autotune._evidence.stored_context import stored_context
 from autotune._report.page import redactor, render_page, section_of
@@ -42,7 +42,7 @@ def report(
     """Writes one HTML page on the stored results: by default, of every space and target."""
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report is one HTML page. End its name with .html.")
-    targets = [target] if isinstance(target, str | PathLike) else target
+    targets = as_list(target)
     with open_store(db, create=False) as store:
         contexts = _contexts(store, space, targets, options, heuristic)
         every_data = (TargetData.read(store, context, source) for context in contexts)

@@ -1,11 +1,11 @@
 """Retunes a heuristic's constants for a workload, on each of several targets."""
 
-import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from autotune._api.arguments import as_list
 from autotune._core import registry
 from autotune._core.context import Context, TargetName
 from autotune._core.plugin import Plugin
@@ -15,7 +15,7 @@ from autotune._retune.header import header
 from autotune._retune.results import RetuneReport
 from autotune._retune.retuning import Retuning
 from autotune._retune.selection import choose_heuristic, choose_parameters
-from autotune._search.tuning import Progress
+from autotune._search.progress import Progress
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._study.starters import default_workload
@@ -87,7 +87,7 @@ def _targets(
     store: Store, plugin: Plugin, given: TargetName | Sequence[TargetName], runner: Runner | None
 ) -> list[Target]:
     by_name: dict[str, Target] = {}
-    for name in [given] if isinstance(given, str | os.PathLike) else given:
+    for name in as_list(given):
         target = find_target(store, plugin.space, name)
         if by_name.setdefault(target.name, target).fields != target.fields:
             raise InputError(f'two different targets are named "{target.name}". Rename one.')

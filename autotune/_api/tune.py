@@ -1,30 +1,35 @@
 """Tunes one problem with a Python function."""
 
 import math
-import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from optuna.samplers import BaseSampler
 
+from autotune._api.arguments import as_list
 from autotune._core import registry
 from autotune._core.context import Context, TargetName
+from autotune._core.plugin import Plugin
 from autotune._core.records import Entry, Purpose, Record
 from autotune._core.results import Trial, TuneResult
 from autotune._evidence.weighing import Evidence
+from autotune._search import phases
+from autotune._search.answers import cases_of, result_of, skipped_by
 from autotune._search.execution.workers import Workers
+from autotune._search.plan import SearchSettings
 from autotune._search.strategies.samplers import SAMPLERS
 from autotune._search.tuning import Tuning
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._study.spaces import plugin_for
-from autotune._study.study_file import Search
 from autotune._study.study_runners import Measuring, function_runner
 from runners.generic.function import Measure
-from runners.runner import Status
+from runners.runner import Outcome
 from search_spaces.declared.declaration import Space, scalar
 from search_spaces.errors import InputError, NoResultError, at, unknown
+from search_spaces.fields import Given
 from search_spaces.files.sections import validated
 from search_spaces.files.text import File
 from search_spaces.target import Target
@@ -64,54 +69,73 @@ def tune(
     with at("problem"):
         values = {name: scalar(value) for name, value in (problem or {}).items()}
     plugin = registry.load(space) if isinstance(space, str) else plugin_for(space, [values], unit)
-    if isinstance(target, Mapping) and not plugin.space.is_users:
-        raise InputError("a built-in space's target is a name or a TOML file.")
-    context = Context.of(plugin, _described(target) if isinstance(target, Mapping) else target)
-    files = [watch] if isinstance(watch, str | os.PathLike) else watch
-    keys: dict[str, Any] = {"unit": unit, "warmup": warmup, "repeats": repeats, "timeout": timeout}
-    keys |= {"version": str(version), "watch": list(map(str, files))}
-    runner = function_runner(measure, validated(Measuring, keys), plugin.space, Path())
-    numbers = {"budget": budget, "seed": seed, "time_limit": time_limit}
-    search = validated(Search, {n: v if v is None else scalar(v) for n, v in numbers.items()})
-    workers, entry = Workers(jobs), Entry(plugin.space.problem(values))
-    plan = search.plan(runner, jobs, sampler=sampler, retry_failed=retry_failed)
-    kept = search.model_dump() | {
-        "sampler": sampler if isinstance(sampler, str) else type(sampler).__name__
+    context = Context.of(plugin, _target(plugin, target))
+    measuring = {
+        "unit": unit,
+        "warmup": warmup,
+        "repeats": repeats,
+        "timeout": timeout,
+        "version": str(version),
+        "watch": [str(file) for file in as_list(watch)],
     }
+    runner = function_runner(measure, validated(Measuring, measuring), plugin.space, Path())
+    search = _search_settings(budget=budget, seed=seed, time_limit=time_limit)
+    workers = Workers(jobs)
+    plan = replace(search.plan(runner, jobs), sampler=sampler, retry_failed=retry_failed)
+    sampler_name = sampler if isinstance(sampler, str) else type(sampler).__name__
+    entry = Entry(plugin.space.problem(values))
     with open_store(db, create=True) as store:
-        tuning = Tuning(store, context, [entry], runner, plugin.space.name, kept, workers=workers)
-        tuning.search(plan, time_limit or math.inf)
-        tuning.remeasure()
-        tuning.finish()
-        if not (cases := tuning.cases()):
-            raise NoResultError(tuning.skipped(cases)[0].reason)
-        records = store.records(plugin.space.name, context.target.name, entry.problem)
-        return TuneResult(
-            best=tuning.result(cases[0]),
-            trials=_trials(records, cases[0].evidence),
-            evaluated=tuning.evaluator.calls[Purpose.SEARCH],
-            cached=tuning.cached,
-            failed=len(tuning.evaluator.failures),
+        tuning = Tuning.begin(
+            store,
+            context,
+            entries=[entry],
+            runner=runner,
+            workers=workers,
+            name=plugin.space.name,
+            settings=search.model_dump() | {"sampler": sampler_name},
         )
+        phases.search(tuning, plan, time_limit or math.inf)
+        phases.remeasure(tuning)
+        tuning.finish()
+        return _tune_result(tuning)
 
 
-def _described(target: Mapping[str, Any]) -> Target:
-    if "name" not in target:
+def _target(plugin: Plugin, given: TargetName | Given) -> TargetName | Target:
+    if not isinstance(given, Mapping):
+        return given
+    if not plugin.space.is_users:
+        raise InputError("a built-in space's target is a name or a TOML file.")
+    if "name" not in given:
         raise InputError('target: key "name" is missing.')
     with at("target"):
-        return Target(str(target["name"]), {k: scalar(v) for k, v in target.items() if k != "name"})
+        figures = {name: scalar(value) for name, value in given.items() if name != "name"}
+    return Target(str(given["name"]), figures)
 
 
-def _trials(records: Sequence[Record], evidence: Evidence) -> list[Trial]:
-    latest = {r.config_key: r for r in records if r.source_id == evidence.source.id}
-    return [
-        Trial(config=record.config, cost=tally.cost, status=Status.OK, log="")
-        if (tally := evidence.usable.get(name))
-        else Trial(
-            config=record.config,
-            cost=record.outcome.cost,
-            status=record.outcome.status,
-            log=record.outcome.log,
-        )
-        for name, record in latest.items()
-    ]
+def _search_settings(**numbers: float | None) -> SearchSettings:
+    """A numpy number is taken as the Python number that it holds."""
+    given = {name: scalar(value) for name, value in numbers.items() if value is not None}
+    return validated(SearchSettings, given)
+
+
+def _tune_result(tuning: Tuning) -> TuneResult:
+    cases = cases_of(tuning)
+    if not cases:
+        raise NoResultError(skipped_by(tuning, cases)[0].reason)
+    (case,) = cases
+    records = tuning.records(case.entry.problem)
+    latest = {r.config_key: r for r in records if r.source_id == tuning.source.id}
+    return TuneResult(
+        best=result_of(tuning, case),
+        trials=[_trial(record, case.evidence) for record in latest.values()],
+        evaluated=tuning.evaluator.calls[Purpose.SEARCH],
+        cached=tuning.cached,
+        failed=len(tuning.evaluator.failures),
+    )
+
+
+def _trial(record: Record, evidence: Evidence) -> Trial:
+    """A usable config shows its pooled cost, and any other its latest outcome."""
+    tally = evidence.usable.get(record.config_key)
+    outcome = Outcome(cost=tally.cost) if tally else record.outcome
+    return Trial(config=record.config, cost=outcome.cost, status=outcome.status, log=outcome.log)

@@ -60,6 +60,15 @@ class Context:
             return []
         return self.space.reasons(problem, self.target, self.options, Configs.from_rows(configs))
 
+    def legal(self, problem: Problem, configs: Sequence[Config]) -> list[Config]:
+        reasons = self.reasons(problem, configs)
+        return [config for config, reason in zip(configs, reasons, strict=True) if not reason]
+
+    def alternatives(self, problem: Problem) -> dict[str, "Context"]:
+        """The same under each of the other options that the space offers, by label."""
+        others = self.space.alternatives(problem, self.options)
+        return {label: replace(self, options=options) for label, options in others.items()}
+
     def can_run(self, problem: Problem, baseline: Config) -> bool:
         """A baseline that only the options rule out is still worth comparing with."""
         stock = replace(self, options=self.space.options({}))

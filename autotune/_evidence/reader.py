@@ -2,87 +2,117 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from autotune._core.context import Context
 from autotune._core.records import Entry, Record, Source, key
-from autotune._evidence.weighing import Case, Evidence, vetoed, weigh
+from autotune._evidence.failures import vetoed
+from autotune._evidence.weighing import Case, Evidence, weigh
 from autotune._store.store import Store
 from runners.runner import Status
 from search_spaces.errors import NoResultError, unknown
 from search_spaces.fields import Problem
 
 LEADERS_READ = (4, 64, 1024)
+WHY_UNUSABLE = "Its results failed, are illegal under these options, or rest on older figures."
+
+
+class Reading(NamedTuple):
+    evidence: Evidence | None
+    """None if no source has a usable config."""
+    failed: set[str]
+    """The keys of the configs that failed."""
 
 
 class Reader:
     """Picks each problem's source: the most trusted, then the most recently used."""
 
     def __init__(self, store: Store, context: Context, source: str | None = None) -> None:
-        self._store, self._context = store, context
-        self._place = (context.space.name, context.target.name)
-        used = store.sources(*self._place)
-        if source is not None and all(each.name != source for each in used):
+        self._store = store
+        self._context = context
+        self._space = context.space.name
+        self._target = context.target.name
+        used = store.sources(self._space, self._target)
+        named = [each for each in used if source in (None, each.name)]
+        if source is not None and not named:
             raise unknown("source", source, sorted({each.name for each in used}))
-        self._sources = [s for s in used if source in (None, s.name) and not context.is_retired(s)]
+        self._sources = [each for each in named if not context.is_retired(each)]
 
-    def read(self, problem: Problem) -> tuple[Evidence | None, set[str]]:
-        """The evidence, if any source has a usable config, and the keys of configs that failed."""
-        return self._weigh(problem, self._store.records(*self._place, problem), self._sources)
+    def read(self, problem: Problem) -> Reading:
+        records = self._store.records(self._space, self._target, problem)
+        return self._first_usable(problem, records, self._sources)
 
-    def _weigh(
+    def _first_usable(
         self, problem: Problem, records: Sequence[Record], sources: Sequence[Source]
-    ) -> tuple[Evidence | None, set[str]]:
-        present, failed = {record.source_id for record in records}, vetoed(records)
-        for source in (source for source in sources if source.id in present):
+    ) -> Reading:
+        present = {record.source_id for record in records}
+        failed = vetoed(records)
+        for source in sources:
+            if source.id not in present:
+                continue
             evidence = weigh(self._context, problem, records, source)
             if evidence.usable:
-                return evidence, set(evidence.failed)
+                return Reading(evidence, set(evidence.failed))
             failed |= evidence.failed
-        return None, failed
+        return Reading(None, failed)
 
-    def leaders(self, problem: Problem) -> tuple[Evidence | None, set[str]]:
-        """Like `read`, with the same winner, but loads as few of the other configs as it can.
-
-        A config's median is no lower than its lowest result, so once a usable config beats the
-        last result that was looked at, none beyond it can win.
-        """
+    def leaders(self, problem: Problem) -> Reading:
+        """Like `read`, with the same winner, but loads as few of the other configs as it can."""
         for source in self._sources:
             for count in LEADERS_READ:
-                cheapest = self._store.cheapest(*self._place, problem, source, count)
+                cheapest = self._store.cheapest(self._space, self._target, problem, source, count)
                 if not cheapest:
                     break
-                wanted = {name for name, _ in cheapest} | {key(self._context.baseline(problem))}
-                records = self._store.records(*self._place, problem, wanted)
-                others = (r for r in records if r.source_id != source.id)
-                if any(r.outcome.status != Status.OK for r in others):
-                    # Whether that failure counts depends on the rest of its source's results.
-                    return self.read(problem)
-                evidence, failed = self._weigh(problem, records, [source])
+                # A config's median is no lower than its lowest result, so none that is left out
+                # can cost less than this.
                 bound = cheapest[-1][1] if len(cheapest) == count else math.inf
-                if evidence and min(tally.cost for tally in evidence.usable.values()) < bound:
-                    return evidence, failed
-            if cheapest:
+                reading = self._among(problem, source, {name for name, _ in cheapest}, bound)
+                if reading:
+                    return reading
+            else:
                 break
         return self.read(problem)
+
+    def _among(
+        self, problem: Problem, source: Source, names: set[str], bound: float
+    ) -> Reading | None:
+        """The reading from these configs and the baseline, if one of them costs under `bound`."""
+        wanted = names | {key(self._context.baseline(problem))}
+        records = self._store.records(self._space, self._target, problem, wanted)
+        if any(r.source_id != source.id and r.outcome.status != Status.OK for r in records):
+            # Whether that failure counts depends on the rest of its source's results.
+            return self.read(problem)
+        reading = self._first_usable(problem, records, [source])
+        tallies = reading.evidence.usable.values() if reading.evidence else ()
+        return reading if any(tally.cost < bound for tally in tallies) else None
 
     def cases(self, entries: Iterable[Entry]) -> list[Case]:
         """The entries that have usable results."""
         fields = self._context.space.problem_fields
-        names, needed = {f.name for f in fields}, {f.name for f in fields if not f.sparse}
-        # A user's space may have had other problem columns once.
-        current = (entry for entry in entries if needed <= entry.problem.keys() <= names)
-        read = ((entry, *self.read(entry.problem)) for entry in current)
-        return [Case(entry, evidence) for entry, evidence, _ in read if evidence]
-
-
-WHY_UNUSABLE = "Its results failed, are illegal under these options, or rest on older figures."
+        allowed = {field.name for field in fields}
+        needed = {field.name for field in fields if not field.sparse}
+        cases = []
+        for entry in entries:
+            # A user's space may have had other problem columns once.
+            if not needed <= entry.problem.keys() <= allowed:
+                continue
+            evidence = self.read(entry.problem).evidence
+            if evidence:
+                cases.append(Case(entry, evidence))
+        return cases
 
 
 def stored_cases(store: Store, context: Context, source: str | None) -> list[Case]:
+    """Every stored problem that has usable results. Raises NoResultError for none."""
     space, target = context.space.name, context.target.name
-    if cases := Reader(store, context, source).cases(store.workload(space, target)):
+    cases = Reader(store, context, source).cases(store.workload(space, target))
+    if cases:
         return cases
-    stored = store.target_names(space)
-    hint = f"Targets with results: {', '.join(stored)}." if stored else "Run a study, or import."
-    hint = f"{WHY_UNUSABLE} Run the study again." if target in stored else hint
+    targets = store.target_names(space)
+    if target in targets:
+        hint = f"{WHY_UNUSABLE} Run the study again."
+    elif targets:
+        hint = f"Targets with results: {', '.join(targets)}."
+    else:
+        hint = "Run a study, or import."
     raise NoResultError(f"nothing usable is stored for {space} on {target}. {hint}")

@@ -5,13 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-import sqlalchemy as sa
-
-from autotune._core.records import Entry, Source, digest
+from autotune._core.records import Entry, Source
 from autotune._exchange.csv_results import write_csv
 from autotune._exchange.results_file import Item, ResultsFile
 from autotune._exchange.t4 import write_t4
-from autotune._store import schema
+from autotune._store.listing import parameter_names, whole_results
 from autotune._store.store import Store
 from runners.runner import Outcome, Status
 from search_spaces.space import SearchSpace
@@ -79,19 +77,17 @@ class StoredResults:
         """A declared space may have had other parameters once."""
         names = dict.fromkeys(field.name for field in self._space.config_fields)
         if self._space.is_declared:
-            query = sa.select(schema.results.c.config).join(schema.problems).distinct()
-            for row in self._store.read(query.where(schema.problems.c.space == self._space.name)):
-                names |= dict.fromkeys(json.loads(row.config))
+            names |= dict.fromkeys(parameter_names(self._store, self._space.name))
         return list(names)
 
     def _items(self) -> Iterator[Item]:
-        columns = schema.results.c
-        query = sa.select(schema.results).order_by(columns.created_at, columns.id)
-        query = query.where(columns.source_id.in_([source.id for source in self._sources]))
+        source_ids = [source.id for source in self._sources]
         for target, workload in self._workloads.items():
             for entry in workload:
-                problem_id = digest(self._space.name, entry.problem)
-                for row in self._store.read(query.filter_by(problem_id=problem_id, target=target)):
+                rows = whole_results(
+                    self._store, self._space.name, target, entry.problem, source_ids
+                )
+                for row in rows:
                     record = {"id": row.id, "source": row.source_id, "purpose": row.purpose}
                     record["at"] = row.created_at
                     record |= {k: v for k in ("samples", "facts", "log") if (v := getattr(row, k))}

@@ -10,7 +10,6 @@ from typing import Any
 from autotune._core.records import Entry, Purpose, Record, Run, Source, digest, key
 from autotune._core.results import ImportReport
 from autotune._exchange.results_file import Item, ResultsFile
-from autotune._store import schema
 from autotune._store.store import Store, result_row
 from runners.runner import Outcome, Status, Trust
 from runners.units import convert, require_convertible
@@ -51,7 +50,7 @@ class Intake:
         self._runs: dict[tuple[str, str], Run] = {}
         self._targets: dict[str, Target] = {}
         self._rows: list[dict[str, Any]] = []
-        self._problems: dict[str, dict[str, str]] = {}
+        self._problems: list[Problem] = []
         self._seen: Counter[bytes] = Counter()
         self._total = self._added = self._failed = 0
         self._problem = lru_cache(SPELLINGS_CACHED)(self._note_problem)
@@ -59,9 +58,8 @@ class Intake:
 
     def _note_problem(self, pairs: Pairs) -> tuple[str, Problem]:
         problem = self._space.problem(dict(pairs))
-        problem_id = digest(self._space.name, problem)
-        self._problems[problem_id] = {"space": self._space.name, "problem": key(problem)}
-        return problem_id, problem
+        self._problems.append(problem)
+        return digest(self._space.name, problem), problem
 
     def _canonical_config(self, pairs: Pairs) -> tuple[str, Config]:
         own = {name: value for name, value in pairs if name in self._config_names}
@@ -90,17 +88,19 @@ class Intake:
                 config.append((name, str(value)))
             elif value != "":
                 facts[name] = plain_value(value)
-        kept, (problem_id, parsed) = item.record, self._problem(tuple(problem))
-        source = self._exported.get(kept.get("source", ""), self._origin)
+        exported, (problem_id, parsed) = item.record, self._problem(tuple(problem))
+        source = self._exported.get(exported.get("source", ""), self._origin)
         outcome = self._outcome(item, facts, source)
         if self._scale and outcome.cost:
             outcome = replace(outcome, cost=outcome.cost * self._scale(target))
-        purpose = Purpose(kept["purpose"]) if source is not self._origin else Purpose.IMPORT
+        purpose = Purpose(exported["purpose"]) if source is not self._origin else Purpose.IMPORT
         record = Record(self._key(parsed, tuple(config)), source.id, purpose, outcome)
         row = result_row(self._run(target, source), problem_id, record)
-        row["id"] = str(kept["id"])[:32] if self._keeps_ids and kept else self._content_id(row)
+        row["id"] = (
+            str(exported["id"])[:32] if self._keeps_ids and exported else self._content_id(row)
+        )
         row["created_at"] = (
-            whole_number("at", 0, 2**63 - 1, kept["at"]) if kept else row["created_at"]
+            whole_number("at", 0, 2**63 - 1, exported["at"]) if exported else row["created_at"]
         )
         self._rows.append(row)
         self._total += 1
@@ -109,22 +109,24 @@ class Intake:
             self._flush()
 
     def _outcome(self, item: Item, facts: Mapping[str, Any], source: Source) -> Outcome:
-        outcome, kept = item.outcome, item.record
+        outcome, exported = item.outcome, item.record
         unit = (
-            self._context["sources"][kept["source"]]["unit"]
-            if self._context and kept
+            self._context["sources"][exported["source"]]["unit"]
+            if self._context and exported
             else self._unit
         )
         wanted = source.unit(self._space)
         require_convertible(unit, wanted, self._space.name)
         cost = outcome.cost and convert(outcome.cost, unit, wanted)
-        if not kept:
+        if not exported:
             return Outcome(outcome.status, cost, outcome.samples, facts, outcome.log)
-        samples = [convert(float(each), unit, wanted) for each in kept.get("samples", ())]
+        samples = [convert(float(each), unit, wanted) for each in exported.get("samples", ())]
         # Samples outrank a cost, so they must go if someone has corrected the cost by hand.
         agree = cost and samples and min(samples) <= cost <= max(samples)
         outcome = replace(outcome, cost=cost, samples=samples if agree else ())
-        return replace(outcome, facts=dict(kept.get("facts", {})), log=str(kept.get("log", "")))
+        return replace(
+            outcome, facts=dict(exported.get("facts", {})), log=str(exported.get("log", ""))
+        )
 
     def _content_id(self, row: Mapping[str, Any]) -> str:
         """Made from content, so that a second import finds it. Equal rows are numbered."""
@@ -134,10 +136,9 @@ class Intake:
         return blake2b(content + b"%d" % self._seen[content], digest_size=16).hexdigest()
 
     def _flush(self) -> None:
-        problems = [row | {"id": problem_id} for problem_id, row in self._problems.items()]
-        self._store.link.add_new(schema.problems, problems)
-        self._added += self._store.link.add_new(schema.results, self._rows)
-        self._rows, self._problems = [], {}
+        self._store.add_problems(self._space.name, self._problems)
+        self._added += self._store.add_result_rows(self._rows)
+        self._rows, self._problems = [], []
 
     def commit(self) -> ImportReport:
         self._flush()

@@ -4,16 +4,12 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
-
-import sqlalchemy as sa
 
 from autotune._core.records import Entry, digest
 from autotune._report.plot import Card, Listing
 from autotune._report.target_data import TargetData
-from autotune._store import schema
+from autotune._store.listing import Failure, failures
 from autotune._tables.description import counted
-from runners.runner import Status
 from search_spaces.errors import InputError
 from search_spaces.fields import describe
 
@@ -35,13 +31,11 @@ def _example(data: TargetData, entry: Entry, config_key: str) -> str:
 
 def card(data: TargetData, redacted: Callable[[str], str]) -> tuple[Card, int]:
     """Also gives the number of failed results."""
-    results, context = schema.results.c, data.context
-    entries = {digest(context.space.name, entry.problem): entry for entry in data.entries}
-    query = sa.select(*results["problem_id", "config", "source_id", "status", "log"])
-    query = query.join(schema.problems).where(schema.problems.c.space == context.space.name)
-    query = query.where(results.target == context.target.name, results.status != Status.OK.value)
-    counts, firsts = Counter[Cause](), dict[Cause, tuple[str, Any]]()
-    for row in data.store.read(query.order_by(results.problem_id, results.config)):
+    space, target = data.context.space.name, data.context.target.name
+    entries = {digest(space, entry.problem): entry for entry in data.entries}
+    counts: Counter[Cause] = Counter()
+    firsts: dict[Cause, tuple[str, Failure]] = {}
+    for row in failures(data.store, space, target):
         cause = " ".join(redacted(row.log or "").split())
         cause = cause if len(cause) <= LONGEST_CAUSE else f"{cause[:80]} \u2026 {cause[-160:]}"
         # Causes that differ only in their numbers are one cause.

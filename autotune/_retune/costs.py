@@ -8,8 +8,8 @@ from autotune._core.context import Context
 from autotune._core.records import Entry, Purpose, Source, key
 from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import TIE_MARGIN, Evidence, weigh
-from autotune._search.execution.evaluator import Evaluator
-from autotune._search.problem_search import Steps
+from autotune._search.execution.evaluator import Evaluator, Steps
+from autotune._search.progress import Meter
 from autotune._store.store import Store
 from runners.runner import Trust
 from search_spaces.fields import Config
@@ -94,9 +94,9 @@ class Costs:
     ) -> None:
         if not (batches and self.evaluator):
             return
-        done = iter(range(1, len(batches) + 1))
+        meter = Meter(lambda _, done, total: progress(done, total), "", len(batches))
         steps = ((self.rows[i].entry.problem, _one_batch(batch)) for i, batch in batches.items())
-        self.evaluator.drive(steps, Purpose.TABLE, lambda: progress(next(done), len(batches)))
+        self.evaluator.drive(steps, Purpose.TABLE, meter)
         for row in (self.rows[i] for i in batches):
             source = row.evidence.source
             row.evidence = _evidence(self.evaluator.store, self.context, row.entry, source)

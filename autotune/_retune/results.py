@@ -4,10 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-import sqlalchemy as sa
-
 from autotune._core.records import Source
-from autotune._store import schema
+from autotune._store.listing import run_settings
 from autotune._store.store import Store
 from search_spaces.fields import Config, Problem
 from search_spaces.space import SearchSpace
@@ -91,16 +89,15 @@ def record(store: Store, space: SearchSpace, target: Target, source: Source, new
 
 def recall(store: Store, space: str, target: str) -> Retuned | None:
     """The latest retuning of the space on the target."""
-    query = sa.select(schema.runs.c.settings).filter_by(space=space, target=target, name=RUN_NAME)
-    rows = store.read(query.order_by(schema.runs.c.started_at.desc()))
-    kept = next((row.settings["retuned"] for row in rows if "retuned" in row.settings), None)
-    if kept is None:
+    every = run_settings(store, space, target, RUN_NAME)
+    stored = next((settings["retuned"] for settings in every if "retuned" in settings), None)
+    if stored is None:
         return None
-    kept["parameters"] = {name: Change(**each) for name, each in kept["parameters"].items()}
-    kept["problems"] = [
+    stored["parameters"] = {name: Change(**each) for name, each in stored["parameters"].items()}
+    stored["problems"] = [
         RetunedProblem(
             **each | {side: CostedConfig(**each[side]) for side in ("old", "new", "best")}
         )
-        for each in kept["problems"]
+        for each in stored["problems"]
     ]
-    return Retuned(**kept)
+    return Retuned(**stored)

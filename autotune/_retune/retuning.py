@@ -14,7 +14,7 @@ from autotune._retune.landscape import Landscape
 from autotune._retune.results import RUN_NAME, Retuned, record
 from autotune._search.execution.evaluator import Evaluator
 from autotune._search.execution.workers import Workers
-from autotune._search.tuning import Progress
+from autotune._search.progress import Progress
 from autotune._store.store import Store
 from runners.runner import Runner, Trust
 from search_spaces.errors import NoResultError

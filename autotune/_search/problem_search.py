@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,164 +10,174 @@ from optuna.samplers import BaseSampler
 
 from autotune._core.context import Context
 from autotune._core.records import Purpose, Record, Source, digest, key
-from autotune._evidence.weighing import vetoed, weigh
+from autotune._evidence.failures import vetoed
+from autotune._evidence.weighing import weigh
+from autotune._search.execution.evaluator import Steps
+from autotune._search.plan import UNLIMITED, Plan
 from autotune._search.strategies.asker import Asker
+from autotune._search.strategies.pool import Pool
 from autotune._search.strategies.pool_maker import Known, PoolMaker
-from autotune._search.strategies.samplers import SAMPLERS
+from autotune._search.strategies.samplers import FIXED_ORDERS, SAMPLERS
 from autotune._search.strategies.transfer import Transfer
-from runners.runner import Outcome, Status, Trust
+from runners.policy import Policy
+from runners.runner import Status
+from search_spaces.configs import Configs
 from search_spaces.fields import Config, Problem
 
-Steps = Generator[Sequence[Config], Sequence[Outcome], None]
 
-UNLIMITED = 10**9
-SIMULATOR_SHORTLIST = 512
-"""How many of the model's favourites `guided` chooses among for a built-in simulator."""
-MODEL_RESULTS_KEPT = 4
-FIXED_ORDER_BATCH = 64
-FAILURES_BEFORE_GIVING_UP = 12
-
-
-@dataclass(frozen=True)
-class Plan:
-    budget: int
-    seed: int
-    sampler: str | BaseSampler
-    batch: int
-    runners_up: bool = False
-    """Whether a model's lesser picks are worth keeping, because a check may reject its first."""
-    retry_failed: bool = False
-
-
-@dataclass
+@dataclass(kw_only=True)
 class ProblemSearch:
     context: Context
     source: Source
+    policy: Policy
     plan: Plan
     problem: Problem
     transfer: Transfer
-    deadline: float = math.inf
+    deadline: float
     """On the monotonic clock."""
-    patience: int = FAILURES_BEFORE_GIVING_UP
+    patience: int
     """The failures, with no success, after which it gives up."""
     notes: Sequence[str] = field(default=(), init=False)
     """The space's remarks on its candidates, or its reason for having none."""
     charged: set[str] = field(default_factory=set, init=False)
     """The keys of the stored configs that count against the budget."""
+    _records: list[Record] = field(default_factory=list, init=False)
 
     def steps(self, stored: Sequence[Record]) -> Steps:
-        context, problem = self.context, self.problem
-        found, predicted = context.ranked(problem, most=self._shortlist(len(stored)))
+        """Retries what is in doubt, evaluates the baseline, and spends the rest of the budget."""
+        found, predicted = self.context.ranked(self.problem, most=self._shortlist(len(stored)))
         self.notes = found.notes
         if not len(found.configs):
             return
-        # A changed command or compiler may have mended what its earlier self failed on.
-        mendable = (
-            r.source_kind == self.source.kind and r.source_id != self.source.id for r in stored
-        )
-        self._records = [record for record, old in zip(stored, mendable, strict=True) if not old]
-        own = [record for record in stored if record.source_id == self.source.id]
-        charged = {r.config_key: r.config for r in own if r.purpose != Purpose.TABLE}
-        baseline = context.baseline(problem)
-        pairs = zip(charged, context.reasons(problem, list(charged.values())), strict=True)
-        self.charged = {name for name, reason in pairs if not reason or name == key(baseline)}
-        left = self.plan.budget - len(self.charged)
-        yield from self._evaluate([charged[name] for name in self._doubted(stored, own)])
-        if (
-            baseline
-            and all(r.config_key != key(baseline) for r in own)
-            and context.can_run(problem, baseline)
-        ):
+        # A changed command or compiler may have mended what its earlier version failed on.
+        self._records = [record for record in stored if not self._is_other_version(record)]
+        charged = self._charged_configs()
+        self.charged = set(charged)
+        left = self.plan.budget - len(charged)
+        baseline = self._untried_baseline()
+        yield from self._evaluate([charged[name] for name in self._doubted(stored)])
+        if baseline:
             yield from self._evaluate([baseline])
             left -= 1
-        if left > 0 and self.source.trust == Trust.MODEL:
-            done = {record.config_key for record in own} | vetoed(self._records) | {key(baseline)}
-            yield from self._evaluate(
-                [c for c in found.configs.rows() if key(c) not in done][:left]
-            )
-        elif left > 0:
-            guided = self.plan.sampler == "guided"
-            is_costly = self.source.trust > Trust.BUILT_IN_SIMULATOR
-            neighbours = self.transfer.neighbours(problem) if guided and is_costly else []
-            maker = PoolMaker(context, problem, found, predicted, neighbours, focused=guided)
-            yield from self._sample(maker, left, succeeded=self._has_succeeded)
+        if left <= 0:
+            return
+        if self.policy.predicts:
+            yield from self._evaluate(self._untried(found.configs)[:left])
+            return
+        is_guided = self.plan.sampler == "guided"
+        uses_neighbours = is_guided and self.policy.is_costly
+        neighbours = self.transfer.neighbours(self.problem) if uses_neighbours else []
+        maker = PoolMaker(self.context, self.problem, found, predicted, neighbours, is_guided)
+        yield from self._sample(maker, left)
 
-    def _doubted(self, stored: Sequence[Record], own: Sequence[Record]) -> list[str]:
+    @property
+    def _own(self) -> list[Record]:
+        return [record for record in self._records if record.source_id == self.source.id]
+
+    def _is_other_version(self, record: Record) -> bool:
+        return record.source_kind == self.source.kind and record.source_id != self.source.id
+
+    def _shortlist(self, stored: int) -> int | None:
+        """How many of the model's favourites to choose among. None is all candidates."""
+        least = self.policy.shortlist
+        if self.policy.predicts:
+            return self.plan.budget if self.plan.runners_up else least
+        if least is None or self.plan.sampler != "guided":
+            return None
+        return max(least, 4 * self.plan.budget, 2 * stored)
+
+    def _charged_configs(self) -> dict[str, Config]:
+        """What earlier searches tried, less what has become illegal."""
+        tried = {r.config_key: r.config for r in self._own if r.purpose != Purpose.TABLE}
+        reasons = self.context.reasons(self.problem, list(tried.values()))
+        baseline_key = key(self.context.baseline(self.problem))
+        return {
+            name: config
+            for (name, config), reason in zip(tried.items(), reasons, strict=True)
+            if not reason or name == baseline_key
+        }
+
+    def _untried_baseline(self) -> Config | None:
+        baseline = self.context.baseline(self.problem)
+        if not baseline or key(baseline) in {record.config_key for record in self._own}:
+            return None
+        return baseline if self.context.can_run(self.problem, baseline) else None
+
+    def _doubted(self, stored: Sequence[Record]) -> list[str]:
         """Failures, if they are to be retried, and what has since failed under another version."""
-        again = vetoed([r for r in stored if r.source_kind == self.source.kind]) - vetoed(own)
+        own = self._own
+        any_version = [record for record in stored if record.source_kind == self.source.kind]
+        doubted = vetoed(any_version) - vetoed(own)
         if self.plan.retry_failed:
             worked = {r.config_key for r in own if r.outcome.status == Status.OK} - vetoed(own)
-            again |= self.charged - worked
-        return sorted(again & self.charged)
+            doubted |= self.charged - worked
+        return sorted(doubted & self.charged)
+
+    def _untried(self, configs: Configs) -> list[Config]:
+        done = {record.config_key for record in self._own} | vetoed(self._records)
+        done.add(key(self.context.baseline(self.problem)))
+        return [config for config in configs.rows() if key(config) not in done]
 
     def _evaluate(self, configs: Sequence[Config]) -> Steps:
-        outcomes = (yield configs) if configs else ()
+        if not configs:
+            return
+        outcomes = yield configs
         self._records += [
             Record(key(config), self.source.id, Purpose.SEARCH, outcome, self.source.kind)
             for config, outcome in zip(configs, outcomes, strict=True)
         ]
 
-    @property
-    def _batch(self) -> int:
-        """An order that learns nothing is the same in any batches, and large ones travel well."""
-        is_fixed = self.plan.sampler in ("exhaustive", "random") and self.deadline == math.inf
-        is_cheap = self.source.trust == Trust.BUILT_IN_SIMULATOR
-        return max(self.plan.batch, FIXED_ORDER_BATCH * (is_fixed and is_cheap))
+    def _sample(self, maker: PoolMaker, left: int) -> Steps:
+        succeeded = any(record.outcome.cost for record in self._own)
+        tried = 0
+        for asker, size in self._batches(maker, left):
+            if time.monotonic() > self.deadline and (succeeded or tried):
+                return
+            picks = [asker.ask() for _ in range(size)]
+            yield from self._evaluate([asker.pool.configs.row(index) for index in picks])
+            for index, record in zip(picks, self._records[-size:], strict=True):
+                asker.tell(index, record.outcome.cost or math.inf)
+                succeeded = succeeded or record.outcome.status == Status.OK
+            tried += size
+            if not succeeded and self.patience <= tried < left:
+                stop = f"Stopped after {tried} failures in a row; running again tries more."
+                self.notes = (*self.notes, stop)
+                return
 
-    @property
-    def _has_succeeded(self) -> bool:
-        return any(r.source_id == self.source.id and r.outcome.cost for r in self._records)
-
-    def _shortlist(self, stored: int) -> int | None:
-        if self.source.trust == Trust.MODEL:
-            return self.plan.budget if self.plan.runners_up else MODEL_RESULTS_KEPT
-        if self.source.trust == Trust.BUILT_IN_SIMULATOR and self.plan.sampler == "guided":
-            return max(SIMULATOR_SHORTLIST, 4 * self.plan.budget, 2 * stored)
-        return None
-
-    def _known(self) -> Known:
-        evidence = weigh(self.context, self.problem, self._records, self.source)
-        costs = dict.fromkeys(evidence.failed, math.inf)
-        costs |= {name: tally.cost for name, tally in evidence.usable.items()}
-        # A check that gives no cost has still tried its config.
-        tried = {r.config_key: math.inf for r in self._records if r.source_id == self.source.id}
-        configs = {record.config_key: record.config for record in self._records}
-        return [(configs[name], cost) for name, cost in sorted((tried | costs).items())]
-
-    def _askers(self, maker: PoolMaker) -> Iterator[tuple[Asker, int]]:
-        """One for each pool, with how many candidates to take from it."""
-        while True:
+    def _batches(self, maker: PoolMaker, left: int) -> Iterator[tuple[Asker, int]]:
+        """Whom to ask, and for how many configs. A large space is searched one pool at a time."""
+        batch = self._batch_size()
+        while left:
             known = self._known()
             # What is known is part of the seed, so that a resumed search does not replay its draws.
             seed = digest(self.plan.seed, self.context.target.name, self.problem, len(known))
-            rng, sampler = np.random.default_rng(int(seed, 16)), self.plan.sampler
-            pool, costs, lasts = maker.next(known, rng)
-            if not (count := min(lasts, len(pool) - len(costs))):
+            rng = np.random.default_rng(int(seed, 16))
+            pool, costs, trials = maker.next(known, rng)
+            count = min(left, trials, len(pool) - len(costs))
+            if not count:
                 return
-            if (
-                self.source.trust == Trust.BUILT_IN_SIMULATOR
-                and len(pool) <= self.plan.budget < UNLIMITED
-            ):
-                sampler = "exhaustive"
-            sampler = SAMPLERS[sampler](pool, rng) if isinstance(sampler, str) else sampler
-            yield Asker(pool, sampler, costs), count
+            asker = Asker(pool, self._sampler(pool, rng), costs)
+            for taken in range(0, count, batch):
+                yield asker, min(batch, count - taken)
+            left -= count
 
-    def _sample(self, maker: PoolMaker, left: int, succeeded: bool) -> Steps:
-        failures = 0
-        for asker, count in self._askers(maker):
-            while size := min(left, count, self._batch):
-                if time.monotonic() > self.deadline and (succeeded or failures):
-                    return
-                picks = [asker.ask() for _ in range(size)]
-                yield from self._evaluate([asker.pool.configs.row(index) for index in picks])
-                outcomes = [record.outcome for record in self._records[-size:]]
-                for index, outcome in zip(picks, outcomes, strict=True):
-                    asker.tell(index, outcome.cost or math.inf)
-                left, count, failures = left - size, count - size, failures + size
-                succeeded = succeeded or any(outcome.status == Status.OK for outcome in outcomes)
-                if not succeeded and failures >= self.patience and left:
-                    stop = f"Stopped after {failures} failures in a row; running again tries more."
-                    self.notes = (*self.notes, stop)
-                    return
-            if not left:
-                return
+    def _batch_size(self) -> int:
+        """An order that learns nothing is the same in any batches, and large ones cost less."""
+        if self.plan.sampler in FIXED_ORDERS and self.deadline == math.inf:
+            return max(self.plan.batch, self.policy.fixed_order_batch)
+        return self.plan.batch
+
+    def _sampler(self, pool: Pool, rng: np.random.Generator) -> BaseSampler:
+        sampler = self.plan.sampler
+        if not self.policy.is_costly and len(pool) <= self.plan.budget < UNLIMITED:
+            sampler = "exhaustive"
+        return SAMPLERS[sampler](pool, rng) if isinstance(sampler, str) else sampler
+
+    def _known(self) -> Known:
+        """A config that failed, or was checked and given no cost, costs infinity."""
+        evidence = weigh(self.context, self.problem, self._records, self.source)
+        tried = evidence.failed | {record.config_key for record in self._own}
+        costs = dict.fromkeys(tried, math.inf)
+        costs |= {name: tally.cost for name, tally in evidence.usable.items()}
+        configs = {record.config_key: record.config for record in self._records}
+        return [(configs[name], cost) for name, cost in sorted(costs.items())]

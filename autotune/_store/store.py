@@ -3,7 +3,7 @@
 import json
 import time
 import uuid
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from hashlib import blake2b
 from typing import Any
@@ -102,6 +102,9 @@ class Store:
         if self._link:
             self._link.commit()
 
+    def roll_back(self) -> None:
+        self.link.roll_back()
+
     def read(self, query: sa.Executable, **parameters: Any) -> Sequence[Any]:
         return self._link.read(query, parameters) if self._link else ()
 
@@ -143,13 +146,13 @@ class Store:
         times = dict.fromkeys(["finished_at", *["started_at"] * instant], time.time_ns())
         self.link.write(sa.update(schema.runs).filter_by(id=run.id).values(times))
 
-    def add_workload(self, run: Run, entries: Sequence[Entry]) -> None:
-        problems = [
-            {"id": digest(run.space, e.problem), "space": run.space, "problem": key(e.problem)}
-            for e in entries
-        ]
+    def add_problems(self, space: str, problems: Iterable[Problem]) -> None:
+        rows = [{"id": digest(space, p), "space": space, "problem": key(p)} for p in problems]
         # In one order everywhere, so that two writers cannot each hold what the other waits for.
-        self.link.add_new(schema.problems, sorted(problems, key=lambda row: row["id"]))
+        self.link.add_new(schema.problems, sorted(rows, key=lambda row: row["id"]))
+
+    def add_workload(self, run: Run, entries: Sequence[Entry]) -> None:
+        self.add_problems(run.space, (entry.problem for entry in entries))
         rows: Rows = [
             {
                 "run_id": run.id,
@@ -164,7 +167,11 @@ class Store:
     def add_results(self, run: Run, problem: Problem, records: Sequence[Record]) -> None:
         problem_id = digest(run.space, problem)
         rows = [result_row(run, problem_id, r) | {"id": uuid.uuid4().hex} for r in records]
-        self.link.add_new(schema.results, rows)
+        self.add_result_rows(rows)
+
+    def add_result_rows(self, rows: Rows) -> int:
+        """Takes rows from `result_row`, each with an id, and counts those that are new."""
+        return self.link.add_new(schema.results, rows)
 
     def records(
         self, space: str, target: str, problem: Problem, configs: Collection[str] | None = None

@@ -12,15 +12,14 @@ from autotune._core import registry
 from autotune._core.context import Context, TargetName
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry
-from autotune._search.execution.workers import MOST_JOBS
-from autotune._search.problem_search import UNLIMITED, Plan
+from autotune._search.plan import SearchSettings
 from autotune._search.strategies.samplers import SAMPLERS
 from autotune._study.spaces import declared_in, names_t1, plugin_for
 from autotune._study.study_runners import make_runner
 from autotune._study.workloads import LABELS, inline_entry, merged, read_workload
 from autotune._tables.emit.outputs import writers
 from autotune._tables.settings import TableSettings
-from runners.runner import Runner, Trust
+from runners.runner import Runner
 from search_spaces.declared.declaration import scalar
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.files.csv_file import read_sheet
@@ -29,26 +28,6 @@ from search_spaces.files.text import File, read_toml
 from search_spaces.target import Target, is_file
 
 FORMAT_VERSION = 1
-DEFAULT_BUDGET = 32
-SIMULATOR_BATCH = 4
-
-
-class Search(Section):
-    budget: int | None = Field(default=None, ge=1)
-    time_limit: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    seed: int = Field(default=0, ge=0)
-    sampler: str = "guided"
-    batch: int | None = Field(default=None, ge=1, le=MOST_JOBS)
-
-    def plan(self, runner: Runner, jobs: int, **others: Any) -> Plan:
-        """A simulator's batches are the same for a few jobs as for one, and so are its results."""
-        least = SIMULATOR_BATCH if runner.trust <= Trust.BUILT_IN_SIMULATOR else 1
-        budget = self.budget or (UNLIMITED if self.time_limit else DEFAULT_BUDGET)
-        given: dict[str, Any] = {
-            "sampler": self.sampler,
-            "batch": self.batch or max(least, jobs),
-        } | others
-        return Plan(budget, self.seed, **given)
 
 
 class _Runner(Section):
@@ -68,7 +47,7 @@ class _StudyFile(Section):
     dims: dict[str, int] = Field(default={})
     baseline: str | None = None
     options: dict[str, Any] = Field(default={})
-    search: Search = Search()
+    search: SearchSettings = SearchSettings()
     runner: _Runner = _Runner()
     table: TableSettings = TableSettings()
 
@@ -85,7 +64,7 @@ class Study:
     """As the file gave them."""
     runner: Runner
     verifier: Runner | None
-    search: Search
+    search: SearchSettings
     tables: TableSettings
 
 
@@ -133,7 +112,7 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
         options=given.options,
         runner=runner,
         verifier=verifier,
-        search=validated(Search, given.search.model_dump() | overrides),
+        search=validated(SearchSettings, given.search.model_dump() | overrides),
         tables=_tables(given, plugin),
     )
 

@@ -6,7 +6,6 @@ from autotune._core.deferring import deferred
 from autotune._core.plugin import Plugin, Writer
 from cost_models.mma.model import MmaModel
 from runners.mma.simulator import MmaSimulator
-from runners.recordings import RecordingReader
 from runners.runner import Runner, RunnerFactory
 from runners.verification import Checker
 from search_spaces.heuristic import Heuristic, Rule

@@ -1,18 +1,11 @@
 """Binds the RVV space to its model, runners, reader and writers."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
-
 from autotune._core.deferring import deferred
 from autotune._core.plugin import Plugin, Writer
 from cost_models.rvv.model import RvvModel
 from cost_models.rvv.trip_counts import spans
-from runners.recordings import RecordingReader
-from runners.runner import Runner, RunnerFactory
+from runners.runner import RunnerFactory
 from runners.rvv.simulator import RvvSimulator
-from runners.verification import Checker
-from search_spaces.errors import InputError
-from search_spaces.heuristic import Rule
 from search_spaces.rvv.space import RvvSpace
 from search_spaces.workloads import WorkloadReader
 

@@ -1,15 +1,11 @@
 """Binds the Vortex space to its model, runners, readers and writers."""
 
-from collections.abc import Callable
-
 from autotune._core.deferring import deferred
 from autotune._core.plugin import Plugin, Writer
 from cost_models.vortex.model import VortexModel
 from runners.recordings import RecordingReader
-from runners.runner import Runner, RunnerFactory
-from runners.verification import Checker
+from runners.runner import RunnerFactory
 from runners.vortex.simulator import VortexSimulator
-from search_spaces.heuristic import Rule
 from search_spaces.vortex.space import VortexSpace
 from search_spaces.workloads import WorkloadReader
 

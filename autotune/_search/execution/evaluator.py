@@ -2,35 +2,42 @@
 
 import warnings
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 
 from autotune._core.records import Purpose, Record, Run, key
 from autotune._search.execution.workers import Arrivals, Task, Workers
-from autotune._search.problem_search import FAILURES_BEFORE_GIVING_UP, Steps
+from autotune._search.progress import Meter
 from autotune._store.store import Store
 from runners.processes.programs import stop_children
-from runners.runner import Outcome, Runner, Status, Trust
+from runners.runner import Outcome, Runner, Status
 from search_spaces.errors import NoResultError
 from search_spaces.fields import Config, Problem
 from search_spaces.target import Target
 
+Steps = Generator[Sequence[Config], Sequence[Outcome], None]
+"""One problem's work: it yields batches of configs, and is sent each batch's outcomes."""
+
+FAILURES_BEFORE_GIVING_UP = 12
+"""On one problem, with no success."""
 FAILURES_BEFORE_STOPPING = 48
+"""In the whole study, with no success."""
 SEARCHES_PER_JOB = 4
 """Searches kept open in a lane, so that no worker waits for a single search's next batch."""
 
 
 @dataclass
-class _Batch:
+class _OpenSearch:
     problem: Problem
     steps: Steps
     configs: Sequence[Config] = ()
     outcomes: dict[int, Outcome] = field(default_factory=dict)
+    """Of `configs`, by position, as far as they have arrived."""
     results: int = 0
 
     def advance(self) -> bool:
-        """Takes its search's next configs; false once the search is over."""
+        """Takes the next batch of configs; false once the search is over."""
         outcomes = [self.outcomes[position] for position in range(len(self.configs))]
         try:
             self.configs = self.steps.send(outcomes) if outcomes else next(self.steps)
@@ -38,6 +45,32 @@ class _Batch:
             return False
         self.outcomes = {}
         return True
+
+
+@dataclass
+class _Lane:
+    """Searches whose batches were started together."""
+
+    searches: Sequence[_OpenSearch] = ()
+    arrivals: Arrivals | tuple[()] = ()
+
+
+def _advanced(searches: Iterable[_OpenSearch], meter: Meter) -> Iterator[_OpenSearch]:
+    """Those that have another batch."""
+    for search in searches:
+        if search.advance():
+            yield search
+        else:
+            meter.finish_problem()
+
+
+def _abandon(lanes: Iterable[_Lane]) -> None:
+    stop_children()
+    # joblib would warn that the tasks in flight were wasted.
+    with warnings.catch_warnings(action="ignore"):
+        for lane in lanes:
+            if isinstance(lane.arrivals, Generator):
+                lane.arrivals.close()
 
 
 @dataclass
@@ -55,100 +88,87 @@ class Evaluator:
     @property
     def patience(self) -> int:
         """While nothing at all has worked, later problems get only a short try."""
-        is_doubtful = len(self.failures) >= FAILURES_BEFORE_GIVING_UP and not self.has_worked
-        return FAILURES_BEFORE_GIVING_UP // (4 if is_doubtful else 1)
+        if len(self.failures) >= FAILURES_BEFORE_GIVING_UP and not self.has_worked:
+            return FAILURES_BEFORE_GIVING_UP // 4
+        return FAILURES_BEFORE_GIVING_UP
 
     @property
     def width(self) -> int:
         """How many searches share a lane."""
-        return SEARCHES_PER_JOB * self.workers.jobs if self._is_shared else 1
+        return SEARCHES_PER_JOB * self.workers.jobs if self._is_parallel else 1
 
     @property
-    def _is_shared(self) -> bool:
-        return self.runner.trust != Trust.MODEL and self.workers.shares_out(self.runner)
+    def _is_parallel(self) -> bool:
+        return not self.runner.policy.predicts and self.workers.shares_out(self.runner)
 
-    def drive(
-        self,
-        searches: Iterable[tuple[Problem, Steps]],
-        purpose: Purpose,
-        done: Callable[[], None],
-        arrived: Callable[[int], None] = lambda _: None,
-    ) -> None:
-        """Takes every search to its end, calling `done` after each.
+    def drive(self, work: Iterable[tuple[Problem, Steps]], purpose: Purpose, meter: Meter) -> None:
+        """Takes each problem's steps to their end.
 
-        `arrived` is told, as each result comes, how many the open searches have had.
-
-        A simulator is about as quick as the search that feeds it, so its searches take turns in
-        two lanes: one is being simulated while the other chooses.
+        The lanes take turns. A lane's results are committed, its searches choose their next
+        batches, waiting ones take the places of those that ended, and it starts again.
         """
-        waiting = (_Batch(problem, steps) for problem, steps in searches)
-        lane_count = 2 if self._is_shared and self.runner.trust == Trust.BUILT_IN_SIMULATOR else 1
-        lanes: deque[tuple[list[_Batch], Arrivals]] = deque([([], iter(()))] * lane_count)
+        waiting = (_OpenSearch(problem, steps) for problem, steps in work)
+        lane_count = self.runner.policy.lanes if self._is_parallel else 1
+        lanes = deque(_Lane() for _ in range(lane_count))
         try:
             while lanes:
-                batches, arrivals = lanes[0]
-                for task, outcomes in arrivals:
-                    self._commit(batches[task.batch], task, outcomes, purpose)
-                    arrived(sum(batch.results for batch in batches))
+                lane = lanes[0]
+                for task, outcomes in lane.arrivals:
+                    self._commit(lane.searches[task.search], task, outcomes, purpose)
+                    meter.show(sum(search.results for search in lane.searches))
                 lanes.popleft()
-                going: list[_Batch] = []
-                for batch in chain(batches, waiting):
-                    if batch.advance():
-                        going.append(batch)
-                    else:
-                        done()
-                    if len(going) == self.width:
-                        break
-                if going:
-                    lanes.append((going, self._start(going)))
+                ready = _advanced(chain(lane.searches, waiting), meter)
+                searches = list(islice(ready, self.width))
+                if searches:
+                    lanes.append(_Lane(searches, self._start(searches)))
         except BaseException:
-            stop_children()
-            # joblib would warn that the tasks in flight were wasted.
-            with warnings.catch_warnings(action="ignore"):
-                for _, abandoned in lanes:
-                    getattr(abandoned, "close", lambda: None)()
+            _abandon(lanes)
             raise
 
-    def _start(self, batches: Sequence[_Batch]) -> Arrivals:
-        if not self._is_shared:
-            return self._in_turn(batches)
-        # Only what is cheap to lose travels in company.
-        size = max(1, sum(len(batch.configs) for batch in batches) // (2 * self.workers.jobs))
-        size = min(size, 32) if self.runner.trust == Trust.BUILT_IN_SIMULATOR else 1
-        tasks = [
-            Task(which, first, batch.problem, batch.configs[first : first + step])
-            for which, batch in enumerate(batches)
-            for step in [len(batch.configs) if self.runner.spread == "none" else size]
-            for first in range(0, len(batch.configs), step)
-        ]
-        return self.workers.start(tasks, self.runner, self.target)
+    def _start(self, searches: Sequence[_OpenSearch]) -> Arrivals:
+        if self._is_parallel:
+            return self.workers.start(list(self._tasks(searches)), self.runner, self.target)
+        return self._run_here(searches)
 
-    def _in_turn(self, batches: Sequence[_Batch]) -> Iterator[tuple[Task, Sequence[Outcome]]]:
-        for which, batch in enumerate(batches):
-            outcomes = self.runner.run(batch.problem, self.target, batch.configs)
-            if self.runner.trust == Trust.MODEL:
-                yield Task(which, 0, batch.problem, batch.configs), list(outcomes)
+    def _tasks(self, searches: Sequence[_OpenSearch]) -> Iterator[Task]:
+        """About two for each job, unless the runner's policy wants them smaller."""
+        count = sum(len(search.configs) for search in searches)
+        usual_size = min(max(1, count // (2 * self.workers.jobs)), self.runner.policy.most_per_task)
+        for number, search in enumerate(searches):
+            size = len(search.configs) if self.runner.spread == "none" else usual_size
+            for first in range(0, len(search.configs), size):
+                yield Task(number, first, search.problem, search.configs[first : first + size])
+
+    def _run_here(self, searches: Sequence[_OpenSearch]) -> Arrivals:
+        """Each result arrives alone, so that an interrupt loses none. Predictions come at once."""
+        for number, search in enumerate(searches):
+            outcomes = self.runner.run(search.problem, self.target, search.configs)
+            if self.runner.policy.predicts:
+                yield Task(number, 0, search.problem, search.configs), list(outcomes)
                 continue
-            for first, outcome in enumerate(outcomes):
-                yield Task(which, first, batch.problem, [batch.configs[first]]), [outcome]
+            for position, outcome in enumerate(outcomes):
+                yield Task(number, position, search.problem, [search.configs[position]]), [outcome]
 
     def _commit(
-        self, batch: _Batch, task: Task, outcomes: Sequence[Outcome], purpose: Purpose
+        self, search: _OpenSearch, task: Task, outcomes: Sequence[Outcome], purpose: Purpose
     ) -> None:
         records = [
             Record(key(config), self.run.source_id, purpose, outcome)
             for config, outcome in zip(task.configs, outcomes, strict=True)
         ]
-        self.store.add_results(self.run, batch.problem, records)
+        self.store.add_results(self.run, search.problem, records)
         self.store.commit()
-        batch.outcomes.update(enumerate(outcomes, task.first))
-        batch.results += len(outcomes)
-        # A model's answer is no runner call.
-        self.calls[purpose] += len(outcomes) * (self.runner.trust != Trust.MODEL)
+        search.outcomes.update(enumerate(outcomes, task.first))
+        search.results += len(outcomes)
+        if not self.runner.policy.predicts:
+            self.calls[purpose] += len(outcomes)
         self.failures += [outcome for outcome in outcomes if outcome.status != Status.OK]
         self.has_worked |= any(outcome.status == Status.OK for outcome in outcomes)
-        hopeless = len(self.failures) >= FAILURES_BEFORE_STOPPING and not self.has_worked
-        if hopeless and purpose == Purpose.SEARCH:
+        if purpose == Purpose.SEARCH:
+            self._stop_if_hopeless()
+
+    def _stop_if_hopeless(self) -> None:
+        if len(self.failures) >= FAILURES_BEFORE_STOPPING and not self.has_worked:
             first = self.failures[0]
             raise NoResultError(
                 f"the first {len(self.failures)} configs on {self.target.name} all failed, so the "

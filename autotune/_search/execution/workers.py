@@ -20,8 +20,10 @@ Arrivals = Iterator[tuple["Task", Sequence[Outcome]]]
 class Task:
     """Consecutive configs of a search's batch."""
 
-    batch: int
+    search: int
+    """Which of the searches that were started together."""
     first: int
+    """The position of its first config in that search's batch."""
     problem: Problem
     configs: Sequence[Config]
 

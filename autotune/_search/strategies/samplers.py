@@ -80,6 +80,7 @@ def _exhaustive(pool: Pool, rng: np.random.Generator) -> BaseSampler:
     return PoolSampler(_InOrder(pool, order))
 
 
+FIXED_ORDERS = ("exhaustive", "random")
 SAMPLERS: dict[str, Callable[[Pool, np.random.Generator], BaseSampler]] = {
     "guided": lambda pool, rng: PoolSampler(Guided(pool, rng)),
     "tpe": lambda pool, rng: TPESampler(seed=int(rng.integers(2**32))),

@@ -1,0 +1,11 @@
+"""Reads the arguments that several verbs share."""
+
+import os
+from collections.abc import Sequence
+
+from search_spaces.files.text import File
+
+
+def as_list(given: File | Sequence[File]) -> list[File]:
+    """One name or path, or several."""
+    return [given] if isinstance(given, str | os.PathLike) else list(given)

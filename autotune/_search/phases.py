@@ -1,0 +1,138 @@
+"""The phases of a study: search each problem, compare configs across them, confirm, verify."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from autotune._core.records import Purpose, key
+from autotune._evidence.weighing import weigh
+from autotune._search.execution.evaluator import Steps
+from autotune._search.plan import UNLIMITED, Plan
+from autotune._search.problem_search import ProblemSearch
+from autotune._search.strategies.asker import quiet_optuna
+from autotune._search.strategies.transfer import Transfer
+from autotune._search.tuning import Tuning
+from runners.runner import Runner
+from search_spaces.fields import Config, Problem
+
+LEADERS_REMEASURED = 4
+REMEASUREMENTS = 2
+
+
+def search(tuning: Tuning, plan: Plan, seconds: float = math.inf) -> None:
+    """Each problem has an equal share of the time that is left when it begins."""
+    evaluator = tuning.evaluator
+    transfer = Transfer(tuning.store, tuning.context, tuning.source, tuning.entries)
+    end = time.monotonic() + seconds
+    not_begun = len(tuning.entries)
+
+    def steps(problem: Problem) -> Steps:
+        nonlocal not_begun
+        now = time.monotonic()
+        deadline = now + (end - now) * min(evaluator.width / not_begun, 1)
+        not_begun -= 1
+        yield from _search_problem(tuning, plan, problem, transfer, deadline)
+
+    counts_results = evaluator.runner.policy.is_costly and plan.budget < UNLIMITED
+    with quiet_optuna():
+        tuning.drive(Purpose.SEARCH, steps, parts=plan.budget if counts_results else 1)
+
+
+def _search_problem(
+    tuning: Tuning, plan: Plan, problem: Problem, transfer: Transfer, deadline: float
+) -> Steps:
+    """Searches under the study's options, then under each alternative that the space offers."""
+    stored = tuning.records(problem)
+    earlier = {r.config_key: r.outcome for r in stored if r.source_id == tuning.source.id}
+    tuning.evaluator.has_worked |= any(outcome.cost for outcome in earlier.values())
+    reused: set[str] = set()
+    for context in (tuning.context, *tuning.context.alternatives(problem).values()):
+        if context is not tuning.context:
+            stored = tuning.records(problem)
+        problem_search = ProblemSearch(
+            context=context,
+            source=tuning.source,
+            policy=tuning.evaluator.runner.policy,
+            plan=plan,
+            problem=problem,
+            transfer=transfer,
+            deadline=deadline,
+            patience=tuning.evaluator.patience,
+        )
+        yield from problem_search.steps(stored)
+        tuning.notes.setdefault(key(problem), problem_search.notes)
+        reused |= problem_search.charged & earlier.keys()
+    if plan.retry_failed:
+        reused = {name for name in reused if earlier[name].cost}
+    tuning.cached += len(reused)
+
+
+def compare(tuning: Tuning, wanted: Callable[[Problem], Sequence[Config]]) -> None:
+    """Evaluates each legal, new config that is wanted for a problem, outside any budget."""
+
+    def steps(problem: Problem) -> Steps:
+        known = {
+            record.config_key
+            for record in tuning.records(problem)
+            if record.source_id == tuning.source.id or record.outcome.status.vetoes
+        }
+        new = {key(config): config for config in wanted(problem) if key(config) not in known}
+        legal = tuning.context.legal(problem, list(new.values()))
+        if legal:
+            yield legal
+
+    tuning.drive(Purpose.TABLE, steps)
+
+
+def remeasure(tuning: Tuning) -> None:
+    """Measures the search's leaders and the baseline again, in turns, then whichever wins.
+
+    The best of many noisy timings is mostly the luckiest.
+    """
+    context = tuning.context
+
+    def steps(problem: Problem) -> Steps:
+        ranked = tuning.evidence(problem, ignoring=[Purpose.REMEASURE]).ranked
+        if len(ranked) < 2:
+            return
+        leaders = [*ranked[:LEADERS_REMEASURED], key(context.baseline(problem))]
+        while True:
+            records = tuning.records(problem)
+            evidence = weigh(context, problem, records, tuning.source)
+            if not evidence.usable:
+                return
+            repeats = Counter(
+                record.config_key
+                for record in records
+                if record.source_id == tuning.source.id and record.purpose == Purpose.REMEASURE
+            )
+            due = [
+                evidence.usable[name].config
+                for name in dict.fromkeys([*leaders, key(evidence.winner.config)])
+                if name in evidence.usable and repeats[name] < REMEASUREMENTS
+            ]
+            if not due:
+                return
+            yield [context.space.config(config) for config in due]
+
+    if tuning.evaluator.runner.noisy:
+        tuning.drive(Purpose.REMEASURE, steps)
+
+
+def verify(tuning: Tuning, verifier: Runner) -> None:
+    """Checks each winner. One that is vetoed gives way to the next."""
+    checking = tuning.with_runner(verifier)
+
+    def steps(problem: Problem) -> Steps:
+        while True:
+            records = tuning.records(problem)
+            evidence = weigh(tuning.context, problem, records, tuning.source)
+            checked = {r.config_key for r in records if r.source_id == checking.source.id}
+            if not evidence.usable or key(evidence.winner.config) in checked:
+                return
+            yield [tuning.context.space.config(evidence.winner.config)]
+
+    checking.drive(Purpose.VERIFY, steps)
+    tuning.verified += checking.evaluator.calls[Purpose.VERIFY]
+    checking.finish()
