@@ -1,19 +1,16 @@
 """Times the five kernels on a real device."""
 
-import json
 import logging
-import os
 import re
 import statistics
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from runners.processes.programs import run_process
+from runners.processes.child import ChildError, call_once
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.settings import seconds, watched
 from search_spaces.arithmetic import ceil_div
@@ -44,6 +41,8 @@ _NEAREST = {
 }
 # Where an SM holds fewer than 16 warps a scheduler, by NVIDIA's table of compute capabilities.
 _WARPS = {"sm_75": 8} | dict.fromkeys(("sm_86", "sm_87", "sm_89", "sm_120", "sm_121"), 12)
+# PoCL would otherwise compile every kernel again for every block size.
+_CHILD_ENV = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
 log = logging.getLogger("autotune")
 
 
@@ -77,31 +76,29 @@ class OpenClRunner(Runner):
     def __post_init__(self) -> None:
         self.noisy = self.repeats > 1
 
-    def _ask(self, **request: Any) -> tuple[Any, Outcome]:
-        """The child's answer, or None and the failure."""
-        here = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
-        finished = run_process(
-            [sys.executable, "-P", "-m", f"{__package__}.opencl_child"],
-            timeout=self.timeout,
-            stdin=json.dumps({"device": self.device, **request}),
-            # PoCL would otherwise compile every kernel again for every block size.
-            env={"PYTHONPATH": os.pathsep.join(here), "POCL_WORK_GROUP_SPECIALIZATION": "0"},
-        )
-        lines = [
-            line
-            for line in finished.stdout.splitlines()
-            if line.startswith(('{"answer"', '{"error"'))
-        ]
-        if not (finished.ok and lines):
-            return None, Outcome(
-                Status.TIMEOUT if finished.timed_out else Status.FAILED, log=finished.log
-            )
-        reply = json.loads(lines[-1])
-        return reply.get("answer"), Outcome(Status.FAILED, log=reply.get("error", ""))
+    def _ask(self, task: Callable[[Any], Any]) -> tuple[Any, Outcome]:
+        """What the task gives for the device in a child, or None and the failure."""
+        wanted = self.device
+
+        def in_child() -> tuple[Any, str]:
+            from runners.gather.opencl_child import on_device
+
+            return on_device(wanted, task)
+
+        try:
+            answer, complaint = call_once(in_child, timeout=self.timeout, env=_CHILD_ENV)
+        except ChildError as error:
+            return None, error.outcome
+        return answer, Outcome(Status.FAILED, log=complaint)
 
     @cached_property
     def _described(self) -> Mapping[str, Any]:
-        answer, failure = self._ask()
+        def task(device: Any) -> dict[str, Any]:
+            from runners.gather.opencl_child import describe
+
+            return describe(device)
+
+        answer, failure = self._ask(task)
         if answer is None:
             raise InputError(
                 f"OpenCL has no device to measure on: {failure.log}. Install the GPU's OpenCL "
@@ -134,12 +131,15 @@ class OpenClRunner(Runner):
             return
         each = launches(problem, target, Configs.from_rows(configs))
         threads = (ceil_div(each.threads, each.block_size) * each.block_size).tolist()
-        answers, failure = self._ask(
-            gather=asdict(each.gather),
-            launches=[{**c, "threads": n} for c, n in zip(configs, threads, strict=True)],
-            warmup=self.warmup,
-            repeats=self.repeats,
-        )
+        sized = [{**config, "threads": n} for config, n in zip(configs, threads, strict=True)]
+        gather, warmup, repeats = each.gather, self.warmup, self.repeats
+
+        def task(device: Any) -> list[dict[str, Any]]:
+            from runners.gather.opencl_child import measure
+
+            return measure(device, gather, sized, warmup, repeats)
+
+        answers, failure = self._ask(task)
         yield from map(_outcome, answers) if answers else [failure] * len(configs)
 
 

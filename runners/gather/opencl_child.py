@@ -1,12 +1,7 @@
-"""The OpenCL calls, run in a child so that a driver's crash or hang loses one batch and no more.
+"""The OpenCL calls. They run in a child, so that a driver's crash or hang loses one batch only."""
 
-It reads one JSON request, and prints one JSON answer as its last line.
-"""
-
-import json
 import os
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -135,20 +130,9 @@ def measure(
     return answers
 
 
-def main() -> None:
-    request = json.load(sys.stdin)
+def on_device(wanted: str, task: Callable[[Any], Any]) -> tuple[Any, str]:
+    """The task's answer on the device of that name, or None and why there is none."""
     try:
-        device = _device(request.pop("device"))
-        answer = (
-            measure(device, Gather(**request.pop("gather")), **request)
-            if request
-            else describe(device)
-        )
+        return task(_device(wanted)), ""
     except (cl.Error, LookupError, MemoryError, RuntimeError) as error:
-        print(json.dumps({"error": str(error) or type(error).__name__}))
-    else:
-        print(json.dumps({"answer": answer}))
-
-
-if __name__ == "__main__":
-    main()
+        return None, str(error) or type(error).__name__

@@ -6,8 +6,8 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -50,6 +50,100 @@ class Finished:
         return "\n".join([ending, *filter(None, printed)])
 
 
+NOT_STARTED = Finished(-signal.SIGKILL, False, "", "", 0)
+
+
+class StoppedError(Exception):
+    """This thread's search is over, so it may start nothing."""
+
+
+class Program:
+    """A program in a process group of its own. No shell is used, and `env` adds to ours."""
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        *,
+        stdin: str = "",
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+        pass_fds: Sequence[int] = (),
+    ) -> None:
+        self.timed_out = False
+        self._is_ended = False
+        with ExitStack() as files:
+            # Files, not pipes: a pipe stays open for as long as any grandchild holds it.
+            given = files.enter_context(tempfile.TemporaryFile())
+            self._out = files.enter_context(tempfile.TemporaryFile(buffering=0))
+            self._err = files.enter_context(tempfile.TemporaryFile(buffering=0))
+            given.write(stdin.encode())
+            given.seek(0)
+            with _starting:
+                if threading.current_thread() in _stopped:
+                    raise StoppedError
+                self._since = time.perf_counter()
+                self._process = _start(
+                    arguments,
+                    stdin=given,
+                    stdout=self._out,
+                    stderr=self._err,
+                    cwd=cwd,
+                    env=os.environ | dict(env or {}),
+                    pass_fds=pass_fds,
+                )
+                _running.add(self._process.pid)
+            self._files = files.pop_all()
+
+    @property
+    def is_running(self) -> bool:
+        return self._process.poll() is None
+
+    def start_afresh(self) -> None:
+        """Forgets the time so far and what it printed, for a program that takes many requests."""
+        self._since = time.perf_counter()
+        for file in (self._out, self._err):
+            file.seek(0)
+            file.truncate()
+
+    @contextmanager
+    def deadline(self, timeout: float) -> Iterator[None]:
+        """Kills it if the block outlasts the timeout. Waiting with a timeout would poll."""
+
+        def expire() -> None:
+            self.timed_out = True
+            _end_group(self._process.pid)
+
+        timer = threading.Timer(timeout, expire)
+        timer.daemon = True
+        try:
+            timer.start()
+            yield
+        finally:
+            timer.cancel()
+
+    def wait(self) -> None:
+        self._process.wait()
+
+    def finish(self) -> Finished:
+        """Ends it and whatever it started, and tells how it went."""
+        self._end()
+        seconds = time.perf_counter() - self._since
+        stdout, stderr = _tail(self._out), _tail(self._err)
+        return Finished(self._process.returncode, self.timed_out, stdout, stderr, seconds)
+
+    def close(self) -> None:
+        self._end()
+        self._files.close()
+
+    def _end(self) -> None:
+        # Once only: afterwards its id may be another process's.
+        if not self._is_ended:
+            _end_group(self._process.pid)
+            _running.discard(self._process.pid)
+            self._is_ended = True
+            self._process.wait()
+
+
 def run_process(
     arguments: Sequence[str],
     *,
@@ -58,28 +152,15 @@ def run_process(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
 ) -> Finished:
-    """No shell is used, and `env` adds to ours. Whatever the program started ends with it."""
-    with ExitStack() as stack:
-        # Files, not pipes: a pipe stays open for as long as any grandchild holds it.
-        given, out, err = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
-        given.write(stdin.encode())
-        given.seek(0)
-        with _starting:
-            if threading.current_thread() in _stopped:
-                return Finished(-signal.SIGKILL, False, "", "", 0)
-            start = time.perf_counter()
-            child = _start(
-                arguments,
-                stdin=given,
-                stdout=out,
-                stderr=err,
-                cwd=cwd,
-                env=os.environ | dict(env or {}),
-            )
-            _running.add(child.pid)
-        timed_out = _wait(child, timeout)
-        seconds = time.perf_counter() - start
-        return Finished(child.returncode, timed_out, _tail(out), _tail(err), seconds)
+    """Runs a program to its end. Whatever it started ends with it."""
+    try:
+        program = Program(arguments, stdin=stdin, cwd=cwd, env=env)
+    except StoppedError:
+        return NOT_STARTED
+    with closing(program):
+        with program.deadline(timeout):
+            program.wait()
+        return program.finish()
 
 
 def _start(arguments: Sequence[str], **keys: Any) -> subprocess.Popen[bytes]:
@@ -88,27 +169,6 @@ def _start(arguments: Sequence[str], **keys: Any) -> subprocess.Popen[bytes]:
     except (OSError, ValueError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise InputError(f'"{arguments[0]}" cannot be started: {cause}.') from None
-
-
-def _wait(child: subprocess.Popen[bytes], timeout: float) -> bool:
-    """Whether it ran out of time. A timer is used because waiting with a timeout polls."""
-    late = threading.Event()
-
-    def expire() -> None:
-        late.set()
-        _end_group(child.pid)
-
-    timer = threading.Timer(timeout, expire)
-    timer.daemon = True
-    try:
-        timer.start()
-        child.wait()
-    finally:
-        timer.cancel()
-        _end_group(child.pid)
-        _running.discard(child.pid)
-        child.wait()
-    return late.is_set()
 
 
 def join_pool() -> None:

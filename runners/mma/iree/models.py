@@ -66,11 +66,11 @@ def _read_model(path: Path, _state: object) -> Model:
         failure = _lower(source, "flow", lowered, "--mlir-print-debuginfo")
         written, *dispatched = ask("products", [source] if failure else [source, lowered])
     if failure or written.get("dispatched"):
-        sites = [Site.from_json(each) for each in parsed(written)["sites"]]
+        sites = [Site.from_answer(each) for each in parsed(written)["sites"]]
         note = f"IREE cannot dispatch it ({failure}), so its ops are listed as written."
         return Model(sites, notes=() if written["dispatched"] else [note])
-    sites = [Site.from_json(each) for each in parsed(dispatched[0])["sites"]]
-    before = [Site.from_json(each) for each in written.get("sites", ())]
+    sites = [Site.from_answer(each) for each in parsed(dispatched[0])["sites"]]
+    before = [Site.from_answer(each) for each in written.get("sites", ())]
     places = "".join([*dispatched[0]["locations"], *(site.location for site in sites)])
     left = set(_places(places))
     removed = [s for s in before if (own := _places(s.location)) and left.isdisjoint(own)]
@@ -155,6 +155,6 @@ def dispatches(path: Path, target: Target, folder: Path) -> list[Dispatch]:
         if failure and not answer["dispatches"]:
             raise InputError(f"IREE cannot dispatch it: {failure}.")
     return [
-        Dispatch(each["name"], Path(each["path"]), list(map(Site.from_json, each["sites"])))
+        Dispatch(each["name"], Path(each["path"]), list(map(Site.from_answer, each["sites"])))
         for each in answer["dispatches"]
     ]

@@ -1,8 +1,5 @@
 """Puts questions about MLIR files to IREE's own parser."""
 
-import json
-import os
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +9,7 @@ import numpy as np
 
 from runners.mma.iree import compiler
 from runners.mma.iree.products import Product
-from runners.processes.programs import run_process
+from runners.processes.child import ChildError, call_once
 from search_spaces.errors import InputError
 from search_spaces.files.text import decode, read_bytes
 
@@ -40,7 +37,7 @@ class Site:
     """Whether its dispatch holds nothing else, and it starts from zero."""
 
     @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> "Site":
+    def from_answer(cls, fields: Mapping[str, Any]) -> "Site":
         product = fields["product"] and Product(
             **{name: _frozen(value) for name, value in fields["product"].items()}
         )
@@ -48,7 +45,7 @@ class Site:
 
 
 def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+    return tuple(map(_frozen, value)) if isinstance(value, list | tuple) else value
 
 
 def parsable(path: Path, folder: Path) -> Path:
@@ -70,25 +67,18 @@ def parsable(path: Path, folder: Path) -> Path:
 def ask(task: str, paths: Sequence[Path], **options: str) -> list[dict[str, Any]]:
     """An answer a file. One that does not parse is answered with an `error`."""
     compiler.version()
-    with compiler.scratch() as folder:
-        out = folder / "answers.json"
-        request = {
-            "task": task,
-            "paths": list(map(str, paths)),
-            "options": options,
-            "out": str(out),
-        }
-        done = run_process(
-            [sys.executable, "-P", "-m", f"{__package__}.child"],
-            timeout=WHOLE_MODEL_TIMEOUT_S,
-            stdin=json.dumps(request),
-            env={"PYTHONPATH": os.pathsep.join([str(Path(__file__).parents[3]), *sys.path[1:]])},
-        )
-        if not done.ok:
-            ending, last = done.log.partition("\n")[0], done.stderr.strip().rpartition("\n")[2]
-            raise InputError(f"IREE's parser gave up on it: {ending}. {last[:200]}".strip())
-        answers: list[dict[str, Any]] = json.loads(out.read_text())
-        return answers
+
+    def in_child() -> list[dict[str, Any]]:
+        from runners.mma.iree.child.tasks import answer
+
+        return [answer(task, str(path), options) for path in paths]
+
+    try:
+        return call_once(in_child, timeout=WHOLE_MODEL_TIMEOUT_S)
+    except ChildError as error:
+        ending = error.ended.log.partition("\n")[0]
+        last = error.ended.stderr.strip().rpartition("\n")[2]
+        raise InputError(f"IREE's parser gave up on it: {ending}. {last[:200]}".strip()) from None
 
 
 def parsed(answer: dict[str, Any]) -> dict[str, Any]:
