@@ -1,19 +1,17 @@
-"""Spreads evaluations over an existing Dask cluster, through joblib.
+"""Spreads evaluations over an existing Dask cluster.
 
-joblib's own Dask backend runs tasks in the driver when the cluster has one thread, and waits for
-ever once a task's workers are gone. This one does neither.
+It does not go through joblib, whose Dask backend runs tasks in the driver when the cluster has one
+thread, and waits for ever once a task's workers are gone.
 """
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import import_module
+from queue import Empty, SimpleQueue
 from typing import Any
-
-from joblib import Parallel, delayed
-from joblib.parallel import ParallelBackendBase
 
 from autotune._search.execution.workers import MOST_JOBS, Arrivals, Task, Workers, evaluate
 from runners.generic.function import FunctionRunner
@@ -41,56 +39,15 @@ def _lacking(resources: Mapping[str, int]) -> InputError:
     )
 
 
-class _Backend(ParallelBackendBase):  # type: ignore[misc]
-    supports_retrieve_callback = True
+def _result(future: Any) -> Any:
+    from distributed import KilledWorker
 
-    def __init__(self, client: Any, resources: Mapping[str, int]) -> None:
-        super().__init__(nesting_level=0)
-        self._client, self._resources = client, resources
-        self._futures: list[Any] = []
-        self._over, self._stranded = threading.Event(), False
-
-    def effective_n_jobs(self, n_jobs: int) -> int:
-        return max(n_jobs, 2)
-
-    def start_call(self) -> None:
-        threading.Thread(target=self._watch, daemon=True).start()
-
-    def stop_call(self) -> None:
-        self._over.set()
-
-    def submit(self, func: Callable[[], Any], callback: Callable[[Any], None]) -> Any:
-        future = self._client.submit(func, pure=False, resources=self._resources or None)
-        self._futures.append(future)
-        future.add_done_callback(callback)
-        return future
-
-    def retrieve_result_callback(self, out: Any) -> Any:
-        from distributed import KilledWorker
-
-        if out.cancelled():
-            lost = InputError("the scheduler is gone. Results so far are stored.")
-            raise _lacking(self._resources) if self._stranded else lost
-        try:
-            return out.result()
-        except KilledWorker:
-            raise InputError("workers keep dying. Results so far are stored.") from None
-
-    def abort_everything(self, ensure_ready: bool = True) -> None:
-        self._over.set()
-        if self._client.status == "running":
-            self._client.cancel(self._futures)
-
-    def _watch(self) -> None:
-        seen = time.monotonic()
-        while not self._over.wait(1) and self._client.status == "running":
-            try:
-                seen = time.monotonic() if _workers(self._client, self._resources) else seen
-            except OSError:
-                continue
-            if time.monotonic() - seen > PATIENCE_S:
-                self._stranded = True
-                self.abort_everything()
+    if future.cancelled():
+        raise InputError("the scheduler is gone. Results so far are stored.")
+    try:
+        return future.result()
+    except KilledWorker:
+        raise InputError("workers keep dying. Results so far are stored.") from None
 
 
 class Cluster(Workers):
@@ -109,15 +66,34 @@ class Cluster(Workers):
             raise _lacking(resources)
         if isinstance(runner, FunctionRunner):
             runner = Isolated(runner, LONGEST_WAIT_S)
-        parallel = Parallel(
-            self.jobs,
-            backend=_Backend(self._client, resources),
-            return_as="generator_unordered",
-            pre_dispatch="all",
-            batch_size=1,
-        )
-        arrivals: Arrivals = parallel(delayed(evaluate)(task, runner, target) for task in tasks)
-        return arrivals
+        calls = [partial(evaluate, task, runner, target) for task in tasks]
+        futures = [self._client.submit(call, pure=False, resources=resources) for call in calls]
+        finished: SimpleQueue[Any] = SimpleQueue()
+        for future in futures:
+            future.add_done_callback(finished.put)
+        return self._arrivals(futures, finished, resources)
+
+    def _arrivals(
+        self, futures: Sequence[Any], finished: SimpleQueue[Any], resources: Mapping[str, int]
+    ) -> Arrivals:
+        try:
+            for _ in futures:
+                yield _result(self._next(finished, resources))
+        except BaseException:
+            if self._client.status == "running":
+                self._client.cancel(futures)
+            raise
+
+    def _next(self, finished: SimpleQueue[Any], resources: Mapping[str, int]) -> Any:
+        """Waits for as long as a suitable worker is there, which Dask would not check."""
+        last_seen = time.monotonic()
+        while time.monotonic() - last_seen <= PATIENCE_S:
+            with suppress(Empty):
+                return finished.get(timeout=1)
+            with suppress(OSError):
+                if self._client.status == "running" and _workers(self._client, resources):
+                    last_seen = time.monotonic()
+        raise _lacking(resources)
 
 
 @contextmanager
