@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from search_spaces.arithmetic import ceil_div
+from autotune._tables.round_numbers import by_digits, roundest
 from search_spaces.configs import Floats, Ints
 from search_spaces.heuristic import NEVER
 
@@ -28,17 +28,8 @@ def states(quantities: Ints, values: Sequence[int]) -> Ints:
 def cuts(quantities: Ints) -> list[int]:
     """One value for each way that a threshold can split the problems, as round as can be."""
     levels = np.unique(quantities).tolist()
-    return [0, *(_roundest(low, high - 1) for low, high in itertools.pairwise(levels)), NEVER]
-
-
-def _roundest(low: int, high: int) -> int:
-    """Of the numbers with the fewest significant digits, the nearest to the geometric middle."""
-    step: int = 10 ** len(str(high))
-    while high // step * step < low:
-        step //= 10
-    middle = round(math.sqrt(low * high) / step)
-    least: int = ceil_div(low, step)
-    return min(max(middle, least), high // step) * step
+    between = [int(roundest(low, high, by_digits)) for low, high in itertools.pairwise(levels)]
+    return [0, *between, NEVER]
 
 
 def optimum(costs: Floats, quantities: Ints, fixed: Mapping[int, int]) -> tuple[list[int], bool]:

@@ -1,10 +1,46 @@
 """Picks the number that a person would write, from a range of equally good ones."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+from search_spaces.arithmetic import ceil_div
 
 MOST_DIGITS = 15
 BITS_PER_DIGIT = 3
+
+Roundness = Callable[[float, float], Iterator[float]]
+"""Gives numbers near the geometric middle of a range, the roundest first. Some lie outside it."""
+
+
+def roundest(low: float, high: float, roundness: Roundness) -> float:
+    """A number in [low, high): the roundest, and of those the nearest to the middle."""
+    if low <= 0 < high:
+        return 0
+    return next((number for number in roundness(low, high) if low <= number < high), low)
+
+
+def by_digits(low: float, high: float) -> Iterator[int]:
+    """Whole numbers above zero, by their significant decimal digits."""
+    least, most = int(low), int(high) - 1
+    middle = math.sqrt(least * most)
+    for zeros in range(len(str(most)), -1, -1):
+        step: int = 10**zeros
+        first: int = ceil_div(least, step)
+        yield min(max(round(middle / step), first), most // step) * step
+
+
+def by_roughness(*, whole: bool) -> Roundness:
+    """For a rule's test, where 1,024 is rounder than 1,100. With `whole`, no fractions."""
+
+    def numbers(low: float, high: float) -> Iterator[float]:
+        sign = math.copysign(1, low)
+        middle = math.sqrt(abs(low)) * math.sqrt(abs(high)) or abs(low)
+        for bits in range(1, BITS_PER_DIGIT * MOST_DIGITS):
+            near = _neighbours(middle, bits, whole)
+            for number in sorted(near, key=lambda n: (roughness(n), abs(math.log(n / middle)))):
+                yield sign * number
+
+    return numbers
 
 
 def roughness(threshold: float) -> int:
@@ -14,19 +50,6 @@ def roughness(threshold: float) -> int:
     if threshold != int(threshold):
         return decimal
     return min(decimal, len(f"{abs(int(threshold)):b}".rstrip("0")))
-
-
-def roundest(low: float, high: float, whole: bool) -> float:
-    """A number in [low, high): the roundest, and of those the nearest to the middle."""
-    if low <= 0 < high:
-        return 0
-    sign = math.copysign(1, low)
-    middle = math.sqrt(abs(low)) * math.sqrt(abs(high)) or abs(low)
-    for bits in range(1, BITS_PER_DIGIT * MOST_DIGITS):
-        inside = [near for near in _neighbours(middle, bits, whole) if low <= sign * near < high]
-        if inside:
-            return sign * min(inside, key=lambda n: (roughness(n), abs(math.log(n / middle))))
-    return low
 
 
 def _neighbours(middle: float, bits: int, whole: bool) -> Iterator[float]:

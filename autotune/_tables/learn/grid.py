@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autotune._tables.learn.axes import Axis, Label, Scale
-from autotune._tables.round_numbers import roundest
+from autotune._tables.round_numbers import by_roughness, roundest
 from search_spaces.configs import Bools, Floats, Ints
 
 MOST_THRESHOLDS = 40
@@ -30,7 +30,8 @@ def _thresholds(axis: Axis) -> list[float]:
         sized, half = np.arcsinh(levels), MOST_THRESHOLDS // 2
         steps = np.searchsorted(sized, np.linspace(sized[0], sized[-1], half))
         levels = np.union1d(levels[steps], np.sort(values)[:: -(-len(values) // half)])
-    found = (roundest(low, high, axis.whole) for low, high in pairwise(levels.tolist()))
+    roundness = by_roughness(whole=axis.whole)
+    found = (roundest(low, high, roundness) for low, high in pairwise(levels.tolist()))
     return [threshold for threshold in found if abs(threshold) < LARGEST_THRESHOLD]
 
 

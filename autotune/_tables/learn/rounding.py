@@ -5,7 +5,7 @@ import numpy as np
 from autotune._tables.learn.axes import Scale
 from autotune._tables.learn.grid import LARGEST_THRESHOLD, Cut
 from autotune._tables.learn.rule_lists import IndexedRule, Objective, RuleList
-from autotune._tables.round_numbers import roughness, roundest
+from autotune._tables.round_numbers import by_roughness, roughness, roundest
 from search_spaces.configs import Bools, Floats
 
 PRICE_OF_A_BIT = 0.5
@@ -64,9 +64,10 @@ def _moved(cut: Cut, axis: Scale, rows: Bools, gains: Floats, price: float) -> C
     worth = np.bincount(positions, gains[rows]).cumsum()[:-1] * (-1 if cut.above else 1)
     worth[now] += PRICE_OF_A_BIT * price / 2
     order = np.lexsort((np.abs(np.arange(len(worth)) - now), -worth))[:MOST_GAPS]
+    roundness = by_roughness(whole=axis.whole)
     options = {}
     for gap in order[worth[order] > worth.max() - WIDEST_ROUNDING * price].tolist():
-        threshold = roundest(levels[gap].item(), levels[gap + 1].item(), axis.whole)
+        threshold = roundest(levels[gap].item(), levels[gap + 1].item(), roundness)
         if abs(threshold) < LARGEST_THRESHOLD:
             options[threshold] = worth[gap] - PRICE_OF_A_BIT * price * roughness(threshold)
     return cut._replace(threshold=max(options, key=options.__getitem__, default=cut.threshold))

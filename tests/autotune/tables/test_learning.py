@@ -17,7 +17,7 @@ from autotune._evidence.reader import stored_cases
 from autotune._evidence.stored_context import stored_context
 from autotune._store.store import open_store
 from autotune._tables.learn.learning import learn_table
-from autotune._tables.round_numbers import roundest
+from autotune._tables.round_numbers import by_roughness, roundest
 from benchmarks import tables_on_shapes
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import conjuncts, to_python
@@ -222,13 +222,14 @@ def test_a_query_loads_no_learner():
     ],
 )
 def test_the_roundest_threshold(low, high, whole, expected):
-    assert roundest(low, high, whole) == expected
+    assert roundest(low, high, by_roughness(whole=whole)) == expected
 
 
 @given(st.lists(st.floats(-1e15, 1e15) | st.integers(-99, 99), min_size=2, max_size=2, unique=True))
 def test_a_threshold_parts_its_neighbours(ends):
     low, high = sorted(ends)
-    assert low <= roundest(low, high, whole=all(type(end) is int for end in ends)) < high
+    whole = all(type(end) is int for end in ends)
+    assert low <= roundest(low, high, by_roughness(whole=whole)) < high
 
 
 COLUMNS = {
