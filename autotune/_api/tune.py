@@ -24,8 +24,9 @@ from autotune._search.tuning import Tuning
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from autotune._study.spaces import plugin_for
-from autotune._study.study_runners import Measuring, function_runner
 from runners.generic.function import Measure
+from runners.generic.function_settings import function_runner
+from runners.generic.settings import Measuring
 from runners.runner import Outcome
 from search_spaces.declared.declaration import Space, scalar
 from search_spaces.errors import InputError, NoResultError, at, unknown

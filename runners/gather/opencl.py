@@ -10,24 +10,21 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field
+
 from runners.processes.child import ChildError, call_once
 from runners.runner import Outcome, Runner, Status, Trust
-from runners.settings import seconds, watched
+from runners.settings import MOST_REPEATS, Count, Seconds, Text, ToolSettings, watched
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, missing_extra
-from search_spaces.fields import Config, Field, Problem, integer, parse_fields
+from search_spaces.fields import Config, Problem
+from search_spaces.files.sections import validated
 from search_spaces.gather.gpu import FAMILY, gpu_of
 from search_spaces.gather.kernels import STOCK_BLOCK_SIZE, launches
 from search_spaces.target import Target, load_target
 
 VERSION = 1
-SETTINGS = (
-    Field("device", str, str, ""),
-    integer("warmup", 3, low=0, high=10**4),
-    integer("repeats", 15, high=10**4),
-    seconds("timeout", 600),
-)
 # The built-in target that fills in what OpenCL does not tell, by the start of an architecture.
 _NEAREST = {
     "gfx95": "mi355x",
@@ -44,6 +41,13 @@ _WARPS = {"sm_75": 8} | dict.fromkeys(("sm_86", "sm_87", "sm_89", "sm_120", "sm_
 # PoCL would otherwise compile every kernel again for every block size.
 _CHILD_ENV = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
 log = logging.getLogger("autotune")
+
+
+class OpenClSettings(ToolSettings):
+    device: Text = ""
+    warmup: Count = Field(default=3, ge=0, le=MOST_REPEATS)
+    repeats: Count = Field(default=15, ge=1, le=MOST_REPEATS)
+    timeout: Seconds = 600
 
 
 def device_target(device: Mapping[str, Any]) -> Target:
@@ -152,6 +156,7 @@ def _outcome(answer: Mapping[str, Any]) -> Outcome:
 def create(settings: Mapping[str, Any], folder: Path) -> OpenClRunner:
     if not find_spec("pyopencl"):
         raise missing_extra("opencl", "the opencl runner")
-    runner = OpenClRunner(**parse_fields(SETTINGS, settings, "key"))
+    given = validated(OpenClSettings, dict(settings))
+    runner = OpenClRunner(given.device, given.warmup, given.repeats, given.timeout)
     runner.local_target()
     return runner

@@ -1,28 +1,78 @@
 """Answers from recorded results, so that a search can be tried without the hardware."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import hashlib
+import json
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from runners.generic.settings import Outside
 from runners.runner import Outcome, Runner, Status, Trust
-from search_spaces.fields import Config, Problem
+from runners.units import convert, require_convertible
+from search_spaces.fields import Config, Field, Problem
+from search_spaces.files.text import read_bytes
+from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 
 _MISSING = Outcome(Status.FAILED, log="the recording has no result for this config")
 
 
-@dataclass
+class ReplaySettings(Outside):
+    file: str
+
+
 class ReplayRunner(Runner):
-    find: Callable[[Problem, Target, Config], Outcome | None]
-    marks: Mapping[str, Any]
-    """The recording's digest and unit."""
-    trust: Trust = Trust.HARDWARE
+    """`unit` and `columns` are the file's. Whoever reads the file adds its results."""
 
     name = "replay"
     spread = "none"
 
+    def __init__(
+        self, space: SearchSpace, file: Path, *, unit: str, columns: Sequence[str], trust: Trust
+    ) -> None:
+        self.trust = trust
+        self._space, self._unit = space, unit
+        self._stored_unit = unit if space.is_users else space.unit
+        require_convertible(unit, self._stored_unit, space.name)
+        self._digest = hashlib.sha256(read_bytes(file)).hexdigest()
+        # A recording with no problem columns answers for any problem.
+        self._has_problems = any(field.name in columns for field in space.problem_fields)
+        self._recorded: dict[str, list[Outcome]] = {}
+
+    def add(self, target: str, values: Mapping[str, Any], outcome: Outcome) -> None:
+        """A result that names no target answers for any."""
+        space = self._space
+        problem = space.problem(_only(space.problem_fields, values)) if self._has_problems else {}
+        config = space.config(_only(space.config_fields, values))
+        if self._has_problems:
+            config = space.settle(problem, config)
+        cost = outcome.cost and convert(outcome.cost, self._unit, self._stored_unit)
+        outcomes = self._recorded.setdefault(_key(target, problem, config), [])
+        outcomes.append(Outcome(outcome.status, cost, log=outcome.log))
+
     def identity(self, target: Target) -> Mapping[str, Any]:
-        return self.marks
+        return {"unit": self._stored_unit, "recording": self._digest}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
-        return (self.find(problem, target, config) or _MISSING for config in configs)
+        asked = problem if self._has_problems else {}
+        for config in configs:
+            own = self._recorded.get(_key(target.name, asked, config))
+            yield _together(own or self._recorded.get(_key("", asked, config), [_MISSING]))
+
+
+def _only(fields: Sequence[Field], values: Mapping[str, Any]) -> dict[str, Any]:
+    return {field.name: values[field.name] for field in fields if field.name in values}
+
+
+def _key(target: str, problem: Problem, config: Config) -> str:
+    return json.dumps([target.lower(), problem, config], sort_keys=True)
+
+
+def _together(outcomes: Sequence[Outcome]) -> Outcome:
+    """A veto, or else the median cost, or else the first failure."""
+    for outcome in outcomes:
+        if outcome.status.vetoes:
+            return outcome
+    costs = [outcome.cost for outcome in outcomes if outcome.cost]
+    return Outcome(cost=statistics.median(costs)) if costs else outcomes[0]

@@ -10,9 +10,10 @@ from typing import Any
 from runners.processes.programs import Finished, run_process
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.rvv.assembly import around_loop, loop_body
-from runners.settings import seconds
+from runners.settings import Seconds, Text, ToolSettings
 from search_spaces.errors import InputError
-from search_spaces.fields import Config, Field, Problem, parse_fields
+from search_spaces.fields import Config, Problem
+from search_spaces.files.sections import validated
 from search_spaces.rvv.core import core_of
 from search_spaces.rvv.strips import Program, Trips, programs
 from search_spaces.target import Target
@@ -22,7 +23,12 @@ OLDEST_LLVM = 22
 """Debian's unversioned llvm-mca has no vector cores, and 19 fails on the X60's vector code."""
 NEWEST_SOUGHT = 30
 ITERATIONS = 50
-SETTINGS = (Field("program", str, str, ""), Field("cpu", str, str, ""), seconds("timeout", 60))
+
+
+class McaSettings(ToolSettings):
+    program: Text = ""
+    cpu: Text = ""
+    timeout: Seconds = 60
 
 
 def find_program() -> str | None:
@@ -37,14 +43,14 @@ class LlvmMca(Runner):
     accuracy = "On timed loops, llvm-mca's LMUL costs 1.01x the best. It knows no memory."
 
     def __init__(self, settings: Mapping[str, Any], folder: Path) -> None:
-        given = parse_fields(SETTINGS, settings, "key")
-        program = given["program"] or find_program()
+        given = validated(McaSettings, dict(settings))
+        program = given.program or find_program()
         if not program:
             raise InputError(
                 f'llvm-mca is missing. Install llvm-{OLDEST_LLVM}, or set "program" to its path.'
             )
         self._program = str((folder / program).absolute()) if "/" in program else program
-        self._cpu, self._timeout = given["cpu"], given["timeout"]
+        self._cpu, self._timeout = given.cpu, given.timeout
         self._known: dict[tuple[str, str], float | Finished] = {}
 
     @cached_property

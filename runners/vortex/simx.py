@@ -5,27 +5,29 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from runners import settings
+from pydantic import Field
+
 from runners.generic.command import filled
 from runners.processes.programs import run_process
 from runners.runner import Outcome, Runner, Status, Trust
+from runners.settings import Command, Seconds, ToolSettings, Words, watched
 from runners.vortex import logs
-from search_spaces.fields import Config, Problem, parse_fields
+from search_spaces.fields import Config, Problem
+from search_spaces.files.sections import validated
 from search_spaces.target import Target
 from search_spaces.vortex.machine import machine_of
 from search_spaces.vortex.problems import regions
 
-SETTINGS = (
-    settings.strings("command"),
-    settings.seconds("timeout", 600),
-    settings.strings("watch", ()),
-)
+
+class SimxSettings(ToolSettings):
+    command: Command
+    timeout: Seconds = 600
+    watch: Words = Field(default=[])
 
 
-def make_runner(given: Mapping[str, Any], folder: Path) -> Runner:
-    values = parse_fields(SETTINGS, given, "key")
-    watched = settings.watched(folder, values["watch"])
-    return SimxRunner(folder, values["command"], values["timeout"], watched)
+def make_runner(settings: Mapping[str, Any], folder: Path) -> Runner:
+    given = validated(SimxSettings, dict(settings))
+    return SimxRunner(folder, given.command, given.timeout, watched(folder, given.watch))
 
 
 def _hardware(target: Target) -> dict[str, Any]:

@@ -21,6 +21,8 @@ def validated(section: type[SectionType], data: dict[str, Any]) -> SectionType:
         # A misspelt key also leaves one missing, and the misspelling is the better clue.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
     place = ".".join(str(part) for part in error["loc"] if isinstance(part, str))
+    if error["type"] == "value_error":
+        raise InputError(str(error["ctx"]["error"]))
     if error["type"] == "missing":
         raise InputError(f'key "{place}" is missing.')
     if error["type"] == "extra_forbidden":

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 from joblib import Parallel, delayed
+from pydantic import Field, field_validator
 
 from runners.mma.iree import compiler, timing
 from runners.mma.iree.baseline import WITHOUT_DMA
@@ -15,9 +16,10 @@ from runners.mma.iree.building import build_schedule, objection, write_module
 from runners.mma.iree.products import Product, canonical, obstacle
 from runners.mma.simulator import MmaSimulator
 from runners.runner import Outcome, Runner, Status, Trust
-from runners.settings import seconds
+from runners.settings import Count, Seconds, Text, ToolSettings
 from search_spaces.errors import InputError
-from search_spaces.fields import Config, Field, Problem, integer, parse_fields
+from search_spaces.fields import Config, Problem
+from search_spaces.files.sections import validated
 from search_spaces.target import Target
 
 VERSION = 1
@@ -134,30 +136,30 @@ class TimingRunner(Verifier):
         return replace(built, cost=float(np.median(samples)), samples=samples)
 
 
-def _device_name(given: object) -> str:
-    if not re.fullmatch(r"auto|none|hip(://\S*)?", str(given)):
-        raise InputError(
-            f'device must be "auto", "none" or a GPU such as "hip://0", not {given!r}.'
-        )
-    return str(given)
+class IreeSettings(ToolSettings):
+    device: Text = "auto"
+    timeout: Seconds = compiler.TIMEOUT_S
+    repeats: Count = Field(default=5, ge=1, le=1000)
 
-
-SETTINGS = (
-    Field("device", str, _device_name, "auto"),
-    seconds("timeout", compiler.TIMEOUT_S),
-    integer("repeats", 5, high=1000),
-)
+    @field_validator("device")
+    @classmethod
+    def _is_a_device(cls, given: str) -> str:
+        if not re.fullmatch(r"auto|none|hip(://\S*)?", given):
+            raise InputError(
+                f'device must be "auto", "none" or a GPU such as "hip://0", not {given!r}.'
+            )
+        return given
 
 
 def make_runner(settings: Mapping[str, Any], _folder: Path) -> Runner:
-    given = parse_fields(SETTINGS, settings, "key")
-    found = () if given["device"] == "none" else timing.hip_devices()
+    given = validated(IreeSettings, dict(settings))
+    found = () if given.device == "none" else timing.hip_devices()
     if found:
-        uri = found[0] if given["device"] == "auto" else given["device"]
-        return TimingRunner(timing.Device(uri, given["timeout"]), given["repeats"])
-    if given["device"].startswith("hip"):
+        uri = found[0] if given.device == "auto" else given.device
+        return TimingRunner(timing.Device(uri, given.timeout), given.repeats)
+    if given.device.startswith("hip"):
         raise InputError(
             "IREE finds no GPU here (see `iree-run-module --list_devices=hip`). "
             'Say device = "none" to compile without timing.'
         )
-    return SimulatingRunner(given["timeout"])
+    return SimulatingRunner(given.timeout)

@@ -1,0 +1,41 @@
+"""Sets up a function's runner. It is apart so that a child, one a config, imports no pydantic."""
+
+import runpy
+import sys
+from pathlib import Path
+from typing import Any
+
+from runners.generic.function import FunctionRunner, Measure
+from runners.generic.settings import Measuring
+from runners.processes.isolated import Isolated
+from runners.runner import Runner
+from search_spaces.errors import InputError, unknown
+from search_spaces.files.sections import validated
+from search_spaces.space import SearchSpace
+
+
+class FunctionSettings(Measuring):
+    function: str
+
+
+def function_runner(measure: Measure, given: Measuring, space: SearchSpace, folder: Path) -> Runner:
+    """Only a child can be stopped, so a function with a timeout runs in one."""
+    runner = FunctionRunner(measure, **given.common(space, folder, given.unit))
+    return Isolated(runner, given.timeout) if given.timeout else runner
+
+
+def function_file_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -> Runner:
+    given = validated(FunctionSettings, settings)
+    file, _, name = given.function.rpartition(":")
+    if not file.endswith(".py"):
+        raise InputError(f'function "{given.function}" must be written as "file.py:name".')
+    path = (folder / file).absolute()
+    sys.path.append(str(path.parent))
+    try:
+        defined = runpy.run_path(str(path))
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{folder / file} cannot be run: {error!r}.") from None
+    if not callable(defined.get(name)):
+        raise unknown("function", name, [n for n, value in defined.items() if callable(value)])
+    with_file = given.model_copy(update={"watch": [*given.watch, file]})
+    return function_runner(defined[name], with_file, space, folder)
