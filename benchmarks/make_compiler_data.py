@@ -16,6 +16,7 @@ from runners.mma.iree.building import build_schedule
 from runners.mma.iree.compiler import target_flags
 from runners.mma.iree.lowering import read_config
 from runners.mma.iree.products import Product, canonical
+from search_spaces.arithmetic import ceil_div
 from search_spaces.mma.intrinsics import intrinsic as intrinsic_named
 from search_spaces.mma.problems import ELEMENT_BITS
 from search_spaces.mma.space import MmaSpace
@@ -76,7 +77,7 @@ def draw_schedule(rng: random.Random) -> dict[str, Any]:
         tm, tn = (rng.choice([1, 2, 2, 4, 4, 8, 8, 16, 3, 5, 6, 7, 10, 12]) for _ in "mn")
         tk = rng.choice([1, 1, 2, 2, 4, 4, 8, 16, 3, 5, 6])
         tile = (sm * tm * im, sn * tn * in_, tk * ik)
-        registers = 256 if lanes == 32 else 512 // -(-sm * sn // 4)
+        registers = 256 if lanes == 32 else 512 // ceil_div(sm * sn, 4)
         fill = tm * tn * im * in_ / lanes / registers
         lds = sum(tile[:2]) * tile[2] * ELEMENT_BITS[row["dtype"]] // 8
         lds *= 1 if row["load"] == "copy" else row["stages"]
@@ -84,7 +85,7 @@ def draw_schedule(rng: random.Random) -> dict[str, Any]:
             break
     row |= dict(zip(SCHEDULE[1:6], (sm, sn, tm, tn, tk), strict=True))
     for dim, size in zip("mnk", tile, strict=True):
-        row[dim] = -(-rng.choice([2048, 4096, 4096, 8192]) // size) * size
+        row[dim] = ceil_div(rng.choice([2048, 4096, 4096, 8192]), size) * size
         if not scaled and rng.random() < 0.07:
             row[dim] -= rng.choice([1, 2, 8, 12])
     if not scaled and rng.random() < 0.08:
@@ -101,7 +102,7 @@ def _size(rng: random.Random) -> int:
 def draw_problem(rng: random.Random, target: str) -> dict[str, Any]:
     row = _types(rng, target) | {dim: _size(rng) for dim in "mnk"}
     if row["kind"] == "scaled":
-        return row | {"k": -(-row["k"] // 128) * 128}
+        return row | {"k": ceil_div(row["k"], 128) * 128}
     if rng.random() < 0.12:
         side, taps = rng.choice([7, 14, 16, 28, 32, 56, 64, 128]), rng.choice([9, 9, 25])
         filters, channels = (rng.choice([32, 64, 96, 128, 256, 320, 512, 1280]) for _ in "nk")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from autotune._report.scales import Scale
+from search_spaces.arithmetic import ceil_div
 
 MOST_DOTS = 1500
 NARROW, WIDE = 520, 1100
@@ -16,7 +17,7 @@ Item = TypeVar("Item")
 
 def thinned(items: Sequence[Item], most: int = MOST_DOTS) -> Sequence[Item]:
     """An even sample, which keeps the page small."""
-    return items[:: -(-len(items) // most)] if items else items
+    return items[:: ceil_div(len(items), most)] if items else items
 
 
 @dataclass(frozen=True)

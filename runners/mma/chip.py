@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from runners.mma.compute_unit import Memory, step_cycles
 from runners.mma.program import Program, Timings
+from search_spaces.arithmetic import ceil_div
 from search_spaces.mma.gpu import Gpu
 from search_spaces.mma.problems import Gemm
 
@@ -27,7 +28,7 @@ def _missed_share(program: Program, gemm: Gemm, gpu: Gpu, t: Timings, running: i
 
 def _generation_cycles(program: Program, gemm: Gemm, gpu: Gpu, t: Timings, running: int) -> float:
     """The life of the workgroups that are on the chip together, as the fullest CU sees it."""
-    here = -(-running // gpu.cus)
+    here = ceil_div(running, gpu.cus)
     share = here / running
     missed = _missed_share(program, gemm, gpu, t, running)
     cached = gemm.input_bytes <= gpu.last_level_cache_bytes

@@ -27,9 +27,9 @@ class _NoneLeftError(Exception):
 
 def _extents(size: int, unit: int, most: int, steps: Sequence[int]) -> Ints:
     """The tile lengths, in intrinsics, that divide a size or one of its padded forms."""
-    padded = {-(-size // step) * step for step in steps if step < 2 * size}
+    padded = {ceil_div(size, step) * step for step in steps if step < 2 * size}
     lengths = np.arange(1, most + 1)
-    sizes = np.array([size, *padded, *([-(-size // unit) * unit] if steps else [])])
+    sizes = np.array([size, *padded, *([ceil_div(size, unit) * unit] if steps else [])])
     extents: Ints = lengths[(sizes[:, None] % (lengths * unit) == 0).any(axis=0)]
     return extents
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from search_spaces.arithmetic import ceil_div
 from search_spaces.fields import Config, Problem
 from search_spaces.heuristic import Choices, Heuristic, Parameters
 from search_spaces.mma.dma import NARROW_DMA_BITS, SWIZZLE_ELEMENTS
@@ -66,7 +67,7 @@ def _padded(gemm: Gemm, parameters: Parameters) -> tuple[Gemm, tuple[int, ...]]:
     def pad(size: int) -> int:
         steps = (int(parameters[name]) for name in ("coarse_padding", "fine_padding"))
         step = next((step for step in steps if size > step and gemm.k_innermost[0]), 1)
-        return -(-size // step) * step
+        return ceil_div(size, step) * step
 
     m_loops = tuple(map(pad, gemm.m_loops))
     return replace(gemm, m=math.prod(m_loops), n=pad(gemm.n)), m_loops
@@ -96,8 +97,8 @@ def _preference(gemm: Gemm, m: int, size: str) -> Callable[[Intrinsic], tuple[in
 def _k_tiles(gemm: Gemm, intrinsic: Intrinsic, seeds: Seeds) -> int:
     if intrinsic.sparse:
         return seeds.k_tiles
-    wanted = -(-(seeds.k_bits // gemm.bits) // intrinsic.k) or seeds.k_tiles
-    return math.gcd(-(-gemm.k // intrinsic.k), wanted)
+    wanted = ceil_div(seeds.k_bits // gemm.bits, intrinsic.k) or seeds.k_tiles
+    return math.gcd(ceil_div(gemm.k, intrinsic.k), wanted)
 
 
 def _copies_evenly(gemm: Gemm, schedule: _Schedule, gpu: Gpu) -> bool:
@@ -129,8 +130,8 @@ def _choose(
         if gemm.m <= parameters["sparse_max_m"]:
             chosen = next((i for i in usable if i.sparse and gemm.k % (2 * i.k) == 0), chosen)
         seeds = seeds_for(gemm, size, chosen, target, parameters)
-        loops = [*m_loops[:-1], -(-m_loops[-1] // chosen.m)]
-        on_m, on_n = share_out(loops, -(-gemm.n // chosen.n), seeds, parameters)
+        loops = [*m_loops[:-1], ceil_div(m_loops[-1], chosen.m)]
+        on_m, on_n = share_out(loops, ceil_div(gemm.n, chosen.n), seeds, parameters)
         subgroups_m, tiles_m = (
             math.prod(s.subgroups for s in on_m),
             math.prod(s.tiles for s in on_m),
@@ -166,7 +167,7 @@ def _keeps_dma(gemm: Gemm, target: Target, schedule: _Schedule, parameters: Para
     narrowest = gpu.subgroup_size * NARROW_DMA_BITS // 8
     if schedule.intrinsic.sparse or (gemm.scaled and math.gcd(m, n) * k // SCALE_BLOCK % narrowest):
         return False
-    workgroups = gemm.batch * -(-gemm.m // m) * -(-gemm.n // n)
+    workgroups = gemm.batch * ceil_div(gemm.m, m) * ceil_div(gemm.n, n)
     if target.fields["compiler_knows_chip"] and workgroups <= target.fields["cus"]:
         return True
     resident = gpu.lds_bytes // schedule.buffer_bytes(gemm)

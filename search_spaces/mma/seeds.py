@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from search_spaces.arithmetic import ceil_div
 from search_spaces.fields import Options
 from search_spaces.files.templates import render
 from search_spaces.heuristic import Choices, Constants
@@ -129,7 +130,7 @@ def seeds_for(
         return gemm.m * gemm.n // (tiles * seeds.subgroups * intrinsic.m * intrinsic.n)
 
     def utilization(count: int) -> float:
-        return count / (-(-count // cus) * cus) if count else 0.0
+        return count / (ceil_div(count, cus) * cus) if count else 0.0
 
     while tiles > 1 and workgroups(tiles) < cus:
         tiles //= 2

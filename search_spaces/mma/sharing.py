@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from search_spaces.arithmetic import ceil_div
 from search_spaces.mma.seeds import Seeds
 
 Take = Callable[[int, int], int]
@@ -27,7 +28,7 @@ class _Side:
 
     def draw(self, budget: Share, what: str, take: Take) -> None:
         count = take(self.left, getattr(budget, what))
-        self.left = -(-self.left // count)
+        self.left = ceil_div(self.left, count)
         setattr(budget, what, getattr(budget, what) // count)
         setattr(self.share, what, getattr(self.share, what) * count)
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from autotune._tables.learn.axes import Axis, Label, Scale
 from autotune._tables.round_numbers import by_roughness, roundest
+from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Bools, Floats, Ints
 
 MOST_THRESHOLDS = 40
@@ -29,7 +30,7 @@ def _thresholds(axis: Axis) -> list[float]:
         # Even steps in rank find the crowded places, and in magnitude the sparse ends.
         sized, half = np.arcsinh(levels), MOST_THRESHOLDS // 2
         steps = np.searchsorted(sized, np.linspace(sized[0], sized[-1], half))
-        levels = np.union1d(levels[steps], np.sort(values)[:: -(-len(values) // half)])
+        levels = np.union1d(levels[steps], np.sort(values)[:: ceil_div(len(values), half)])
     roundness = by_roughness(whole=axis.whole)
     found = (roundest(low, high, roundness) for low, high in pairwise(levels.tolist()))
     return [threshold for threshold in found if abs(threshold) < LARGEST_THRESHOLD]

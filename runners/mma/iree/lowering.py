@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product as combinations
 
 from runners.mma.iree.products import Product
+from search_spaces.arithmetic import ceil_div
 from search_spaces.errors import InputError
 from search_spaces.fields import Config
 from search_spaces.mma.dma import SWIZZLE_ELEMENTS
@@ -42,7 +43,7 @@ def _spread(subgroups: int, tiles: int, sizes: Sequence[int], unit: int) -> tupl
     options = ((tuple(map(math.prod, zip(s, t, units, strict=True))), t) for s, t in splits)
     return min(
         options,
-        key=lambda each: math.prod(-(-s // n) * n for s, n in zip(sizes, each[0], strict=True)),
+        key=lambda each: math.prod(ceil_div(s, n) * n for s, n in zip(sizes, each[0], strict=True)),
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from runners.mma.iree.products import ROLE_NAMES
 from runners.mma.iree.texts import Range
+from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Bools, Ints
 from search_spaces.fields import Problem
 
@@ -25,7 +26,7 @@ def _draw(allowed: Range, rng: np.random.Generator) -> Ints:
     sizes = np.exp(rng.uniform(math.log(allowed.low), math.log(allowed.high), SAMPLES))
     rounded = (np.arange(SAMPLES) % 2 == 0) & (sizes > ROUND_SIZE)
     steps = np.where(rounded, math.lcm(allowed.multiple, ROUND_SIZE), allowed.multiple)
-    least, most = -(-allowed.low // allowed.multiple), allowed.high // allowed.multiple
+    least, most = ceil_div(allowed.low, allowed.multiple), allowed.high // allowed.multiple
     drawn: Ints = (np.round(sizes / steps) * steps).astype(np.int64)
     return drawn.clip(least * allowed.multiple, most * allowed.multiple)
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from search_spaces.arithmetic import ceil_div
 from search_spaces.errors import InputError
 from search_spaces.vortex.accesses import LOCAL_SPACE, MOST_COUNT, Access, clamp
 from search_spaces.vortex.polygeist import affine, values
@@ -175,7 +176,7 @@ class BodyReader:
         match [each.constant for each in given] if op.name.endswith(".for") else []:
             case [int() as low, int() as high, int() as step] if step > 0:
                 is_literal = op.name == "scf.for" and self._literals.issuperset(texts)
-                return max(0, -((low - high) // step)), is_literal
+                return max(0, ceil_div(high - low, step)), is_literal
         trips = self.sizes.given(name, "trips")
         if trips is None:
             what = f"loop {self._loops} has a run-time bound, and is assumed to go round once"

@@ -8,6 +8,7 @@ from iree.compiler import ir
 
 from runners.mma.iree.child.linalg_ops import UnsupportedError, describe
 from runners.mma.iree.child.trees import Op, ancestors, descendants, discard, producer, symbol
+from search_spaces.arithmetic import ceil_div
 
 FUNCTIONS = ("func.func", "util.func", "util.initializer")
 EXECUTABLES = ("flow.executable", "stream.executable", "hal.executable")
@@ -19,9 +20,10 @@ COMPUTING = ("linalg.", "iree_linalg_ext.", "tensor.pad", "tensor.e", "tensor.c"
 def _trips(loop: Op) -> int | None:
     bounds = [producer(value) for value in loop.operands[:3]]
     values = [op.attributes["value"].value for op in bounds if op and op.name == "arith.constant"]
-    return (
-        max(0, -((values[0] - values[1]) // values[2])) if len(values) == 3 and values[2] else None
-    )
+    if len(values) != 3 or not values[2]:
+        return None
+    low, high, step = map(int, values)
+    return max(0, ceil_div(high - low, step))
 
 
 def _function(op: Op) -> str:
