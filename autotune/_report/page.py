@@ -13,6 +13,7 @@ from autotune._report.target_data import TargetData
 from autotune._store.connection import Location, database_url
 from autotune._tables.description import counted
 from autotune._tables.scoring import quality
+from search_spaces.files.templates import Templates
 
 HIDDEN = "***"
 _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|(password\s*=\s*)[^\s&]+", re.IGNORECASE)
@@ -92,17 +93,8 @@ def section_of(data: TargetData, redacted: Callable[[str], str]) -> PageSection:
 
 
 def render_page(sections: Sequence[PageSection]) -> str:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    templates = Templates(
+        Path(__file__).with_name("templates"),
         finalize=lambda value: _without_passwords(value) if type(value) is str else value,
     )
-    return (
-        environment.get_template("page.html.j2").render(sections=sections, colours=rules.COLOURS)
-        + "\n"
-    )
+    return templates.render("page.html.j2", sections=sections, colours=rules.COLOURS)

@@ -1,9 +1,14 @@
-"""Fills the templates that generated code comes from."""
+"""Fills the templates that generated code and the report come from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 # C++'s keywords, the macros that compilers predefine in lower case, and the standard namespace.
 _RESERVED = frozenset(
@@ -44,11 +49,37 @@ def string_literal(text: str) -> str:
     return f'"{escaped.decode()}"'
 
 
-def render(template: Path, **values: Any) -> str:
-    from jinja2 import Environment, StrictUndefined
+@dataclass(frozen=True)
+class Templates:
+    """A folder of templates, each compiled once. HTML and SVG templates escape what they print."""
 
-    environment = Environment(
-        undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters.update(identifier=identifier, string_literal=string_literal)
-    return environment.from_string(template.read_text("utf-8")).render(**values)
+    folder: Path
+    filters: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    finalize: Callable[[Any], Any] | None = None
+    """Applied to every value before it is printed."""
+
+    @cached_property
+    def _environment(self) -> "Environment":
+        # Imported here, so that a query which writes no file starts without Jinja.
+        from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
+
+        environment = Environment(
+            loader=FileSystemLoader(self.folder),
+            autoescape=select_autoescape(["html.j2", "svg.j2"]),
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            keep_trailing_newline=True,
+            finalize=self.finalize,
+        )
+        environment.filters.update(identifier=identifier, string_literal=string_literal)
+        environment.filters.update(self.filters)
+        return environment
+
+    def render(self, name: str, /, **values: Any) -> str:
+        return self._environment.get_template(name).render(**values)
+
+
+def render(template: Path, **values: Any) -> str:
+    """Fills a template that needs no filters of its own."""
+    return Templates(template.parent).render(template.name, **values)

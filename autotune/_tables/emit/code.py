@@ -21,6 +21,7 @@ from search_spaces.expressions.tree import (
     to_python,
 )
 from search_spaces.fields import Value
+from search_spaces.files.templates import Templates
 
 WIDTH = 96
 _PYTHON_HELPERS = {
@@ -58,19 +59,11 @@ def _comment(table: Table) -> list[str]:
     return lines
 
 
-def _render(suffix: str, table: Table, **values: Any) -> str:
-    from jinja2 import Environment, FileSystemLoader, StrictUndefined
+_TEMPLATES = Templates(Path(__file__).with_name("templates"), {"filled": _filled, "repr": repr})
 
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(filled=_filled, repr=repr)
-    template = environment.get_template(f"table.{suffix}.j2")
-    return template.render(table=table, about=_comment(table), **values)
+
+def _render(suffix: str, table: Table, **values: Any) -> str:
+    return _TEMPLATES.render(f"table.{suffix}.j2", table=table, about=_comment(table), **values)
 
 
 def _tests(

@@ -4,15 +4,13 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
-
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from runners.mma.iree.lowering import compilation_info, read_config
 from runners.mma.iree.products import Product
 from search_spaces.fields import Config, describe
+from search_spaces.files.templates import Templates
 from search_spaces.mma.problems import ELEMENT_BITS
 
 PLACEHOLDER = "no_rules"
@@ -103,31 +101,26 @@ def _attributes(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {_attribute(value)}" for name, value in values.items())
 
 
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters.update(
-        tensors=_tensors,
-        arguments=lambda product: [_tensor(*pair) for pair in argument_types(product)],
-        iterators=_iterators,
-        dimension=_dimension,
-        attributes=_attributes,
-        one_line=lambda text: "".join(c if c.isprintable() else " " for c in text),
-    )
-    return environment
+_TEMPLATES = Templates(
+    Path(__file__).with_name("templates"),
+    filters={
+        "tensors": _tensors,
+        "arguments": lambda product: [_tensor(*pair) for pair in argument_types(product)],
+        "iterators": _iterators,
+        "dimension": _dimension,
+        "attributes": _attributes,
+        "one_line": lambda text: "".join(c if c.isprintable() else " " for c in text),
+    },
+)
 
 
 def module_text(functions: Mapping[str, Product]) -> str:
-    return _environment().get_template("module.mlir.j2").render(functions=functions)
+    return _TEMPLATES.render("module.mlir.j2", functions=functions)
 
 
 def spec_text(rules: Sequence[SpecRule], header: Sequence[str] = (), **stamp: str) -> str:
     """The first rule that matches an op gives its schedule."""
     marks = {f"autotune.{name}": value for name, value in stamp.items()}
-    template = _environment().get_template("spec.mlir.j2")
-    return template.render(rules=rules, header=header, stamp=marks, placeholder=PLACEHOLDER)
+    return _TEMPLATES.render(
+        "spec.mlir.j2", rules=rules, header=header, stamp=marks, placeholder=PLACEHOLDER
+    )
