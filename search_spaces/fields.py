@@ -1,13 +1,12 @@
 """The named, typed values that make up a problem, a config or a set of options."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
 from search_spaces.errors import InputError, unknown
+from search_spaces.files.numbers import parse_whole
 
 Value = int | float | str | bool
 Problem = dict[str, Any]
@@ -19,9 +18,6 @@ JsonObject = Mapping[str, Any]
 """Plain data that is stored or was loaded as JSON."""
 
 LARGEST_SIZE = 2**31 - 1
-NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?")
-_GROUPED = re.compile(r"[1-9]\d{0,2}([,_' \u00a0\u202f]\d{3})+(\.0+)?")
-_DOT_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True)
@@ -37,17 +33,7 @@ class Field:
 
 def whole_number(name: str, low: int, high: int, given: Any) -> int:
     if type(given) is not int:
-        text = str(given).strip()
-        if _DOT_GROUPED.fullmatch(text) and isinstance(given, str):
-            raise InputError(
-                f'{name} "{text}" could be {float(text):g} or {text.replace(".", "")}. '
-                "Write a whole number without a dot."
-            )
-        if _GROUPED.fullmatch(text):
-            text = re.sub(r"[^\d.]", "", text)
-        if not NUMBER.fullmatch(text) or Decimal(text) != Decimal(text).to_integral_value():
-            raise InputError(f'{name} "{text}" is not a whole number.')
-        given = Decimal(text)
+        given = parse_whole(name, given)
     if not low <= given <= high:
         raise InputError(f"{name} is {given}, but must be from {low} to {high:,}.")
     return int(given)

@@ -11,7 +11,8 @@ from runners.runner import Outcome, Trust
 from runners.vortex import logs
 from search_spaces.arithmetic import ceil_div
 from search_spaces.errors import InputError, at
-from search_spaces.fields import NUMBER, Problem
+from search_spaces.fields import Problem
+from search_spaces.files.numbers import NUMBER
 from search_spaces.files.text import read_text
 from search_spaces.vortex.machine import machine_of
 from search_spaces.vortex.polygeist.profiles import NEVER_SECONDS

@@ -1,19 +1,18 @@
 """A space known only from imported results: it has columns, but no rules."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError
-from search_spaces.fields import NUMBER, Field, Options, Problem, Value, parse_fields
+from search_spaces.fields import Field, Options, Problem, Value, parse_fields
+from search_spaces.files.numbers import parse_number
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target
 
 _TYPES = {kind.__name__: kind for kind in (bool, int, float, str)}
 _LARGEST_EXACT = 2**53
-_WHOLE = re.compile(r"[+-]?\d{1,18}")
 
 
 def plain_value(given: Any) -> Value:
@@ -21,12 +20,14 @@ def plain_value(given: Any) -> Value:
     if isinstance(given, bool):
         return given
     text = str(given).strip()
-    if _WHOLE.fullmatch(text):
-        return int(text)
+    exact = parse_number(text)
+    if isinstance(exact, int):
+        return exact
     if text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if not NUMBER.fullmatch(text) or not abs(number := float(text)) < _LARGEST_EXACT:
+    if exact is None or abs(float(text)) >= _LARGEST_EXACT:
         return text
+    number = float(text)
     return int(number) if number.is_integer() else number
 
 

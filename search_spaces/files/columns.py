@@ -2,17 +2,26 @@
 
 import logging
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from search_spaces.errors import InputError, nearest, unknown
-from search_spaces.fields import Field
 from search_spaces.files.csv_file import Sheet, read_sheet
 from search_spaces.files.text import File
 
 log = logging.getLogger("autotune")
 
 
+class Expected(Protocol):
+    """A column, such as a `Field`. One whose default is None is required."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def default(self) -> object: ...
+
+
 def read_columns(
-    file: File, fields: Sequence[Field], others: Iterable[str] = (), *, strict: bool = True
+    file: File, fields: Sequence[Expected], others: Iterable[str] = (), *, strict: bool = True
 ) -> Sheet:
     known = [*(field.name for field in fields), *others]
     sheet = read_sheet(file, known)
@@ -21,7 +30,7 @@ def read_columns(
 
 
 def check_columns(
-    sheet: Sheet, fields: Sequence[Field], others: Iterable[str], *, strict: bool = True
+    sheet: Sheet, fields: Sequence[Expected], others: Iterable[str], *, strict: bool = True
 ) -> None:
     """Requires every field with no default. If `strict`, no column may look like a misspelt one."""
     known = [*(field.name for field in fields), *others]

@@ -13,7 +13,14 @@ from itertools import islice
 from pathlib import Path
 
 from search_spaces.errors import InputError, at, nearest
-from search_spaces.fields import NUMBER
+from search_spaces.files.numbers import (
+    has_decimal_comma,
+    has_decimal_dot,
+    is_comma_grouped,
+    is_dot_grouped,
+    parse_number,
+    plain_spelling,
+)
 from search_spaces.files.text import File, read_text
 
 MOST_CELLS = 10**8
@@ -23,10 +30,6 @@ DELIMITERS = ",;\t|"
 LINES_SAMPLED = 60
 _TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
 _LINE = re.compile(r".*\n|.+")
-_COMMA_DECIMAL = re.compile(r"[+-]?(\d{1,3}([. \u00a0\u202f]\d{3})+|\d+),\d+([eE][+-]?\d+)?")
-_COMMA_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
-_DOT_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+")
-_SPACE_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(['_ \u00a0\u202f\u2019]\d{3})+(\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Sheet:
         return {cell.strip() for cell in {row[position] for row in self.cells}} - {""}
 
     def distinct(self, column: str) -> set[str]:
-        return {_plain(cell, self._marks[column]) for cell in self._written(column)}
+        return {plain_spelling(cell, self._marks[column]) for cell in self._written(column)}
 
     @cached_property
     def _shown_marks(self) -> dict[str, str]:
@@ -68,12 +71,10 @@ class Sheet:
         marks, has_dots = {}, False
         for column in self.columns:
             cells = self._written(column)
-            dot = any(map(_has_decimal_dot, cells))
-            comma = any(
-                _COMMA_DECIMAL.fullmatch(c) and not _COMMA_GROUPED.fullmatch(c) for c in cells
-            )
+            dot = any(map(has_decimal_dot, cells))
+            comma = any(map(has_decimal_comma, cells))
             marks[column] = "." if dot else "," if comma else ""
-            has_dots = has_dots or dot or (not comma and any(map(_DOT_GROUPED.fullmatch, cells)))
+            has_dots = has_dots or dot or (not comma and any(map(is_dot_grouped, cells)))
         # Between commas and beside dotted numbers, "8,8" is a pair of numbers.
         is_dotted = self.delimiter == "," and has_dots
         return {column: "" if is_dotted and m == "," else m for column, m in marks.items()}
@@ -85,7 +86,7 @@ class Sheet:
         marks = {}
         for column, own in self._shown_marks.items():
             cells = () if own else self._written(column)
-            is_whole = all(cell.isdigit() or _COMMA_GROUPED.fullmatch(cell) for cell in cells)
+            is_whole = all(cell.isdigit() or is_comma_grouped(cell) for cell in cells)
             dot = "." if is_whole and self.delimiter != ";" else ""
             marks[column] = own or ("," if shown == {","} else dot)
         return marks
@@ -103,38 +104,21 @@ class Sheet:
                 raise InputError(f'{self.path}: column "{name}" is missing. {hint}')
 
     def values(self, row: Row, names: Collection[str]) -> dict[str, str]:
-        return {n: _plain(row.cells[n], self._marks[n]) for n in names if n in row.cells}
+        return {n: plain_spelling(row.cells[n], self._marks[n]) for n in names if n in row.cells}
 
     def positive_number(self, row: Row, name: str) -> float:
         """A wrong guess would be a thousand times out, so only the column itself is evidence."""
         own = self._shown_marks[name]
-        text = _plain(row.cells[name], own)
-        is_doubtful = not own and self._marks[name] == "," and _DOT_GROUPED.fullmatch(text)
-        if is_doubtful or _COMMA_GROUPED.fullmatch(text):
+        text = plain_spelling(row.cells[name], own)
+        is_doubtful = not own and self._marks[name] == "," and is_dot_grouped(text)
+        if is_doubtful or is_comma_grouped(text):
             raise InputError(
                 f'{name} "{text}" could be {text.replace(",", ".")} or {re.sub("[,.]", "", text)}. '
                 "Write it without grouping, or with a fourth decimal."
             )
-        if not NUMBER.fullmatch(text) or not 0 < float(text) < math.inf:
+        if parse_number(text) is None or not 0 < float(text) < math.inf:
             raise InputError(f'{name} "{text}" is not a number above zero.')
         return float(text)
-
-
-def _plain(cell: str, mark: str) -> str:
-    """The cell, with a number's grouping removed and a dot for its decimal mark."""
-    text = cell.strip()
-    if text.isalnum():
-        return text
-    if mark == "," and (_COMMA_DECIMAL.fullmatch(text) or _DOT_GROUPED.fullmatch(text)):
-        return re.sub(r"[.\s]", "", text).replace(",", ".")
-    if _SPACE_GROUPED.fullmatch(text) or (mark == "." and _COMMA_GROUPED.fullmatch(text)):
-        return re.sub(r"[^\d.+-]", "", text)
-    return text
-
-
-def _has_decimal_dot(cell: str) -> bool:
-    is_number = "." in cell and (NUMBER.fullmatch(cell) or _COMMA_GROUPED.fullmatch(cell))
-    return bool(is_number) and not _DOT_GROUPED.fullmatch(cell)
 
 
 def read_sheet(file: File, known: Collection[str], text: str | None = None) -> Sheet:

@@ -9,7 +9,8 @@ from typing import Any
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.parsing import LONGEST_TEXT, convert, parse
 from search_spaces.expressions.tree import Expression, names, to_python
-from search_spaces.fields import NUMBER, Field, Problem, integer
+from search_spaces.fields import Field, Problem, integer
+from search_spaces.files.numbers import parse_number
 from search_spaces.vortex.accesses import MOST_COUNT, format_accesses, parse_accesses
 
 Block = tuple[int, int]
@@ -26,7 +27,7 @@ MOST_VARIANTS = 64
 def _count(name: str) -> Field:
     def parse(given: Any) -> float:
         text = str(given).strip()
-        if not NUMBER.fullmatch(text) or not 0 <= float(text) <= MOST_COUNT:
+        if parse_number(text) is None or not 0 <= float(text) <= MOST_COUNT:
             raise InputError(f'{name} "{text[:80]}" is not a number from 0 to {MOST_COUNT:g}.')
         return int(float(text)) if float(text).is_integer() else float(text)
 
