@@ -101,6 +101,7 @@ def _merge(base: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
 
 def _check(value: Any, example: Any, key: str) -> None:
     """Requires the example's type. A number must be positive, or zero if the example is."""
+    # Not pydantic: `best` loads a target, and that import would add a fifth to its start in Python.
     if type(value) is not type(example) and (type(value), type(example)) != (int, float):
         kinds = {int: "a whole number", float: "a number", str: "text", bool: "true or false"}
         kind = (kinds | {list: "a list", dict: "a table"})[type(example)]

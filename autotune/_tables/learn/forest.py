@@ -1,4 +1,9 @@
-"""A forest of randomised trees, which estimates what each config loses where nobody measured it."""
+"""A forest of randomised trees, which estimates what each config loses where nobody measured it.
+
+Without it, tables are much worse on sparse results and on far-off shapes (docs/tables.md).
+scikit-learn's ExtraTrees does about as well and grows faster, but it is a large dependency, slow to
+import, and it draws other trees, which would change the tables that users have committed.
+"""
 
 import numpy as np
 from numpy.random import RandomState
