@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from runners.policy import Policy
 from runners.processes.child import ChildError, call_once
 from runners.runner import Outcome, Runner
 from search_spaces.fields import Config, Problem
@@ -17,6 +18,10 @@ class Isolated(Runner):
         self._inner, self._timeout = inner, timeout
         self.name, self.trust = inner.name, inner.trust
         self.accuracy, self.noisy = inner.accuracy, inner.noisy
+
+    @property
+    def policy(self) -> Policy:
+        return self._inner.policy
 
     def identity(self, target: Target) -> Mapping[str, Any]:
         return self._inner.identity(target)
