@@ -17,6 +17,7 @@ from autotune._exchange.exporting import FORMAT_VERSION
 from autotune._exchange.intake import Intake
 from autotune._exchange.reading import expected_shape, read_results
 from autotune._exchange.results_file import Item, ResultsFile
+from autotune._exchange.target_column import TargetColumn
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._study.workloads import read_workload
@@ -168,23 +169,11 @@ def _finder(store: Store, space: SearchSpace, results: ResultsFile) -> Callable[
 def _with_targets(
     path: Path, results: ResultsFile, flag: TargetName | None, find: Callable[[str], Target]
 ) -> Iterator[tuple[Target, Item]]:
-    """A file's targets stand in for the flag. With both, the flag selects results."""
-    chosen = find(str(flag)) if flag is not None else None
-    found: dict[str, Target | None] = {}
+    column = TargetColumn(flag, find, default=results.target)
     for item in results.items():
-        if item.target not in found:
-            with at(item.place):
-                if chosen:
-                    wanted = ("", chosen.name.lower(), str(flag).lower())
-                    found[item.target] = chosen if item.target.lower() in wanted else None
-                elif name := item.target or results.target:
-                    alike = (each for seen, each in found.items() if seen.lower() == name.lower())
-                    found[item.target] = (None if item.record else next(alike, None)) or find(name)
-                else:
-                    raise InputError("no target is given. Pass --target, or fill a target column.")
-        if target := found[item.target]:
+        target = column.target_of(item.target, item.place, exact=bool(item.record))
+        if target:
             yield target, item
-    if not found:
+    if not column.seen:
         raise InputError(f"{path}: it holds no results.")
-    if not any(found.values()):
-        raise InputError(f"{path}: no row is for {flag}. Its targets are: {', '.join(found)}.")
+    column.require_a_row(path)

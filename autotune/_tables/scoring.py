@@ -44,7 +44,7 @@ class TablePick:
         return known and self.speedup is not None and self.speedup < 1 - TIE_MARGIN
 
 
-def _pick(context: Context, case: Case, rule: int | None, config: Config | None) -> TablePick:
+def pick(context: Context, case: Case, rule: int | None, config: Config | None) -> TablePick:
     evidence, name = case.evidence, key(config)
     tally = evidence.baseline if config is None else evidence.usable.get(name)
     failed = False
@@ -65,9 +65,7 @@ def picks(context: Context, rules: Sequence[Rule], cases: Sequence[Case]) -> lis
     columns = columns_of({f.name: f.default for f in context.space.problem_fields}, cases)
     firsts = Holds(columns, len(cases)).first([rule.when for rule in rules]).tolist()
     return [
-        _pick(
-            context, case, *((first, rules[first].config) if first < len(rules) else (None, None))
-        )
+        pick(context, case, *((first, rules[first].config) if first < len(rules) else (None, None)))
         for case, first in zip(cases, firsts, strict=True)
     ]
 

@@ -1,10 +1,9 @@
 """The format `mlir`: an IREE tuning spec of exact entries, then range rules."""
 
 import logging
-import math
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -13,6 +12,7 @@ from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._tables.emit.outputs import Tuned
 from autotune._tables.learn.learning import learn_table
+from autotune._tables.scoring import geometric_mean, pick
 from runners.mma.iree.products import ROLE_NAMES, canonical
 from runners.mma.iree.ranges import FEATURES, ranges_for
 from runners.mma.iree.texts import SpecRule, spec_text
@@ -101,21 +101,15 @@ def _range_rules(tuned: Tuned, entries: Sequence[SpecEntry]) -> Iterator[SpecRul
                 yield rule
 
 
-def _quality(entries: Sequence[SpecEntry], choose: Callable[[SpecEntry], Config | None]) -> float:
-    """Best cost over chosen cost, as a weighted geometric mean. An unknown cost is the worst."""
-    shares = defaultdict(list)
+def _quality(context: Context, entries: Sequence[SpecEntry], rules: Sequence[SpecRule]) -> float:
+    """The share of the best speed. The ops of one problem divide its count among them."""
+    ops = Counter(key(entry.case.entry.problem) for entry in entries)
+    weighted = []
     for entry in entries:
-        evidence, config = entry.case.evidence, choose(entry)
-        tally = evidence.usable.get(key(config)) if config else evidence.baseline
-        cost = tally.cost if tally else max(each.cost for each in evidence.usable.values())
-        share = math.log(min(evidence.winner.cost / cost, 1))
-        shares[key(entry.case.entry.problem), entry.case.entry.count].append(share)
-    total = sum(count * sum(logs) / len(logs) for (_, count), logs in shares.items())
-    return math.exp(total / sum(count for _, count in shares))
-
-
-def _first_match(rules: Sequence[SpecRule]) -> Callable[[SpecEntry], Config | None]:
-    return lambda entry: next((rule.config for rule in rules if rule.matches(entry.product)), None)
+        config = next((rule.config for rule in rules if rule.matches(entry.product)), None)
+        weight = entry.case.entry.count / ops[key(entry.case.entry.problem)]
+        weighted.append((pick(context, entry.case, None, config).share, weight))
+    return geometric_mean(weighted) or 0
 
 
 def _distinct_names(rules: Sequence[SpecRule]) -> Iterator[SpecRule]:
@@ -131,7 +125,7 @@ def write_spec(tuned: Tuned) -> dict[str, str]:
     space, target, entries = tuned.context.space, tuned.context.target, exact_entries(tuned)
     exact, ranges = list(_exact_rules(tuned, entries)), list(_range_rules(tuned, entries))
     written, ranged, default = (
-        _quality(entries, _first_match(rules)) for rules in (exact + ranges, ranges, [])
+        _quality(tuned.context, entries, rules) for rules in (exact + ranges, ranges, [])
     )
     facts = (each for case in tuned.cases for each in case.evidence.verified.values())
     compilers = sorted({each["compiler"] for each in facts if "compiler" in each})
