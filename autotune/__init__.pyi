@@ -30,9 +30,11 @@ from autotune._core.results import RunReport as RunReport
 from autotune._core.results import TuneResult as TuneResult
 from autotune._retune.results import RetuneReport as RetuneReport
 from autotune._tables.checking import TableCheck as TableCheck
+from autotune._tables.emit.outputs import Tuned as Tuned
 from autotune._tables.table import Table as Table
 from cost_models.model import Breakdown as Breakdown
 from cost_models.model import CostModel as CostModel
+from cost_models.model import Term as Term
 from runners.runner import Outcome as Outcome
 from runners.runner import Runner as Runner
 from runners.runner import Status as Status
@@ -43,7 +45,9 @@ from search_spaces.declared.declaration import Space as Space
 from search_spaces.errors import InputError as InputError
 from search_spaces.errors import NoResultError as NoResultError
 from search_spaces.fields import Field as Field
+from search_spaces.heuristic import Choices as Choices
 from search_spaces.heuristic import Heuristic as Heuristic
+from search_spaces.heuristic import Threshold as Threshold
 from search_spaces.space import Candidates as Candidates
 from search_spaces.space import SearchSpace as SearchSpace
 from search_spaces.target import Target as Target

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from search_spaces.configs import Configs
-from search_spaces.expressions.tree import TRUE, Expression, Name
+from search_spaces.expressions.tree import Expression, Name
 from search_spaces.fields import Config, Field, Options, Problem, describe, parse_fields
 from search_spaces.heuristic import Heuristic
 from search_spaces.target import Target
@@ -106,15 +106,19 @@ class SearchSpace(ABC):
         """Whether the space's model and simulator were checked on measurements like this."""
         return False
 
-    def features(self) -> Sequence[Expression]:
-        """The quantities that a table's rules may test."""
+    def features(self) -> Sequence[Expression | str]:
+        """The quantities that a table's rules may test, such as `"m * n"`."""
         return [Name(field.name) for field in self.problem_fields]
 
     def guard(
         self, config: Config, problem: Problem, target: Target, options: Options
-    ) -> Expression:
-        """A condition under which a config that is legal for `problem` is legal for another."""
-        return TRUE
+    ) -> Expression | str | None:
+        """A condition under which a config that is legal for `problem` is legal for another.
+
+        Text such as `"trips % 4 == 0"` may name the problem's fields. With None, a table gives the
+        config only to problems that it was found legal for.
+        """
+        return None
 
     def summarize_problem(self, problem: Problem) -> str:
         return describe(problem)

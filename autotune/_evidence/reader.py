@@ -17,7 +17,7 @@ LEADERS_READ = (4, 64, 1024)
 WHY_UNUSABLE = "Its results failed, are illegal under these options, or rest on older figures."
 
 
-class Reading(NamedTuple):
+class StoredAnswer(NamedTuple):
     evidence: Evidence | None
     """None if no source has a usable config."""
     failed: set[str]
@@ -38,13 +38,13 @@ class Reader:
             raise unknown("source", source, sorted({each.name for each in used}))
         self._sources = [each for each in named if not context.is_retired(each)]
 
-    def read(self, problem: Problem) -> Reading:
+    def read(self, problem: Problem) -> StoredAnswer:
         records = self._store.records(self._space, self._target, problem)
         return self._first_usable(problem, records, self._sources)
 
     def _first_usable(
         self, problem: Problem, records: Sequence[Record], sources: Sequence[Source]
-    ) -> Reading:
+    ) -> StoredAnswer:
         present = {record.source_id for record in records}
         failed = vetoed(records)
         for source in sources:
@@ -52,11 +52,11 @@ class Reader:
                 continue
             evidence = weigh(self._context, problem, records, source)
             if evidence.usable:
-                return Reading(evidence, set(evidence.failed))
+                return StoredAnswer(evidence, set(evidence.failed))
             failed |= evidence.failed
-        return Reading(None, failed)
+        return StoredAnswer(None, failed)
 
-    def leaders(self, problem: Problem) -> Reading:
+    def leaders(self, problem: Problem) -> StoredAnswer:
         """Like `read`, with the same winner, but loads as few of the other configs as it can."""
         for source in self._sources:
             for count in LEADERS_READ:
@@ -66,25 +66,25 @@ class Reader:
                 # A config's median is no lower than its lowest result, so none that is left out
                 # can cost less than this.
                 bound = cheapest[-1][1] if len(cheapest) == count else math.inf
-                reading = self._among(problem, source, {name for name, _ in cheapest}, bound)
-                if reading:
-                    return reading
+                answer = self._among(problem, source, {name for name, _ in cheapest}, bound)
+                if answer:
+                    return answer
             else:
                 break
         return self.read(problem)
 
     def _among(
         self, problem: Problem, source: Source, names: set[str], bound: float
-    ) -> Reading | None:
-        """The reading from these configs and the baseline, if one of them costs under `bound`."""
+    ) -> StoredAnswer | None:
+        """The answer from these configs and the baseline, if one of them costs under `bound`."""
         wanted = names | {key(self._context.baseline(problem))}
         records = self._store.records(self._space, self._target, problem, wanted)
         if any(r.source_id != source.id and r.outcome.status != Status.OK for r in records):
             # Whether that failure counts depends on the rest of its source's results.
             return self.read(problem)
-        reading = self._first_usable(problem, records, [source])
-        tallies = reading.evidence.usable.values() if reading.evidence else ()
-        return reading if any(tally.cost < bound for tally in tallies) else None
+        answer = self._first_usable(problem, records, [source])
+        tallies = answer.evidence.usable.values() if answer.evidence else ()
+        return answer if any(tally.cost < bound for tally in tallies) else None
 
     def cases(self, entries: Iterable[Entry]) -> list[Case]:
         """The entries that have usable results."""

@@ -10,6 +10,7 @@ from autotune._report.plot import WIDE, Card, Listing, Plot, thinned
 from autotune._report.scales import Scale, percent
 from autotune._report.target_data import TargetData
 from autotune._tables.description import condition_text
+from autotune._tables.guards import features_of
 from autotune._tables.learn.learning import FOLD_EFFORT, FOLDS, Learner
 from autotune._tables.scoring import TablePick, columns_of, quality
 from autotune._tables.table import DEFAULT_MAX_RULES
@@ -51,7 +52,7 @@ def _map_axes(data: TargetData) -> list[tuple[str, list[float]]]:
                     uses[feature] += won[number]
     columns = columns_of({f.name: f.default for f in space.problem_fields}, data.cases)
     found: dict[Expression, list[float]] = {}
-    for feature in dict.fromkeys([*(each for each, _ in uses.most_common()), *space.features()]):
+    for feature in dict.fromkeys([*(each for each, _ in uses.most_common()), *features_of(space)]):
         values = np.broadcast_to(evaluate(feature, columns), len(data.cases)).tolist()
         if (
             all(type(v) in (int, float) and math.isfinite(v) for v in values)

@@ -6,7 +6,8 @@ from typing import Any
 
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError
-from search_spaces.fields import Field, Options, Problem, Value, parse_fields
+from search_spaces.expressions.tree import TRUE, Expression
+from search_spaces.fields import Config, Field, Options, Problem, Value, parse_fields
 from search_spaces.files.numbers import parse_number
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target
@@ -123,3 +124,8 @@ class RecordedSpace(SearchSpace):
         self, problem: Problem, target: Target, options: Options, configs: Configs
     ) -> list[str]:
         return [""] * len(configs)
+
+    def guard(
+        self, config: Config, problem: Problem, target: Target, options: Options
+    ) -> Expression:
+        return TRUE

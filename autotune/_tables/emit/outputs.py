@@ -2,21 +2,26 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from autotune._core.context import Context
 from autotune._core.plugin import Plugin, Writer
+from autotune._core.results import Result
 from autotune._evidence.weighing import Case
 from autotune._tables.emit.formats import FORMATS
 from autotune._tables.table import Table
 from search_spaces.errors import InputError
 from search_spaces.files.output import write_file
+from search_spaces.target import Target
 
 
 @dataclass(frozen=True)
 class Tuned:
-    """All that is known of one target, for a writer to draw on."""
+    """What a writer is given for one target.
+
+    Outside packages may rely on `stem`, `target`, `results`, `table`, `workload` and `folder`.
+    """
 
     stem: str
     """A safe beginning for a file's name."""
@@ -32,6 +37,23 @@ class Tuned:
     """Where the files go."""
     alternatives: Mapping[str, Sequence[Case]] = field(default_factory=dict)
     """The answers under the space's other options, by label. There may be some with no `cases`."""
+
+    @property
+    def target(self) -> Target:
+        return self.context.target
+
+    @property
+    def results(self) -> list[Result]:
+        """Each problem's winner."""
+        return [
+            replace(case.evidence.result(self.context, case.entry.problem), name=case.entry.name)
+            for case in self.cases
+        ]
+
+    @property
+    def setting(self) -> Context:
+        """The name by which the first release's writers know `context`."""
+        return self.context
 
 
 def _table_writer(suffix: str) -> Writer:

@@ -8,14 +8,17 @@ import numpy as np
 
 from autotune._core.context import Context
 from autotune._evidence.weighing import Case
+from autotune._tables.guards import guard_of, one_of
 from autotune._tables.learn.grid import Grid
 from autotune._tables.learn.losses import Losses
-from search_spaces.configs import Bools
-from search_spaces.expressions.conditions import Holds, folded, with_safe_divisions
+from search_spaces.configs import Bools, Floats
+from search_spaces.expressions.conditions import Holds
 from search_spaces.expressions.tree import Expression
 
 MOST_GUARDS = 64
 """Of one config."""
+MOST_LISTED = 256
+"""Problems in one guard, for a space that has none of its own."""
 MOST_CHOICES = 256
 MOST_FENCES = 2
 FEWEST_FAILURES = 3
@@ -38,13 +41,18 @@ def guarded_choices(context: Context, cases: Sequence[Case], losses: Losses) -> 
         for _ in range(MOST_GUARDS):
             if not waiting[row := int(waiting.argmax())]:
                 break
-            guard = context.space.guard(
-                config, cases[row].entry.problem, context.target, context.options
-            )
-            guard = with_safe_divisions(folded(guard))
+            guard = guard_of(context, config, cases[row].entry.problem)
+            if guard is None:
+                guard = _known_legal(context, cases, waiting)
             worth[Choice(number, guard)] = np.dot(saved, holds(guard)).round(9)
             waiting[holds(guard)] = waiting[row] = 0
     return sorted(worth, key=lambda choice: -worth[choice])[:MOST_CHOICES]
+
+
+def _known_legal(context: Context, cases: Sequence[Case], savings: Floats) -> Expression:
+    """Lists the problems where the config ran and saves the most."""
+    rows = np.argsort(-savings, kind="stable")[: min(np.count_nonzero(savings), MOST_LISTED)]
+    return one_of(context.space, [cases[row].entry.problem for row in sorted(rows)])
 
 
 def fences(grid: Grid, failed: Bools, worked: Bools) -> list[int]:

@@ -1,5 +1,6 @@
 """Learns an ordered list of guarded rules that loses the least time, and cross-validates it."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from autotune._core.context import Context
 from autotune._core.records import digest, key
 from autotune._evidence.weighing import Case
+from autotune._tables.guards import features_of, guard_of
 from autotune._tables.learn.axes import is_size
 from autotune._tables.learn.choices import guarded_choices
 from autotune._tables.learn.fitting import RuleFit, RuleTask
@@ -25,6 +27,7 @@ FEWEST_CONFIGS = 48
 FOLDS = 5
 FOLD_EFFORT = 0.3
 MOST_SLOWER_LISTED = 20
+log = logging.getLogger("autotune")
 
 
 def shortlist(context: Context, cases: Sequence[Case], max_rules: int) -> list[Config]:
@@ -49,7 +52,7 @@ class Learner:
         self.losses = Losses.of(context, self.cases, most)
         self._task = RuleTask(
             choices=guarded_choices(context, self.cases, self.losses),
-            features=context.space.features() if features is None else features,
+            features=features_of(context.space) if features is None else features,
             derive=features is None,
             max_rules=max_rules,
             max_configs=max_configs or max_rules + 1,
@@ -91,6 +94,12 @@ def learn_table(
 ) -> Table:
     """With `features`, rules test only those: by bounds, by equality, and for a zero remainder."""
     learner, space = Learner(context, cases, max_rules, max_configs, features), context.space
+    first = cases[0]
+    if guard_of(context, space.config(first.evidence.winner.config), first.entry.problem) is None:
+        log.warning(
+            'space "%s" has no guard, so its table answers only for the problems that were tuned.',
+            space.name,
+        )
     rules, columns = learner.fit().rules(), learner.losses.columns
     held_out = [p for fit, rest in learner.folds(folds) for p in learner.picks(fit.rules(), rest)]
     sources = {case.evidence.source.id: case.evidence.source for case in cases}.values()

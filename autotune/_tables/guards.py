@@ -1,0 +1,44 @@
+"""What a space says that rules may test, and must test, as checked expressions."""
+
+from collections.abc import Sequence
+
+from autotune._core.context import Context
+from search_spaces.errors import at, unknown
+from search_spaces.expressions.conditions import folded, with_safe_divisions
+from search_spaces.expressions.parsing import parse
+from search_spaces.expressions.tree import Expression, Operation, all_of, compare, names
+from search_spaces.fields import Config, Problem
+from search_spaces.space import SearchSpace
+
+
+def _checked(space: SearchSpace, given: Expression | str, what: str) -> Expression:
+    if not isinstance(given, str):
+        return given
+    columns = [field.name for field in space.problem_fields]
+    with at(f'space "{space.name}", {what}'):
+        expression = parse(given)
+        for name in sorted(names(expression) - set(columns)):
+            raise unknown("name", name, columns)
+    return expression
+
+
+def features_of(space: SearchSpace) -> list[Expression]:
+    return [_checked(space, feature, "features") for feature in space.features()]
+
+
+def guard_of(context: Context, config: Config, problem: Problem) -> Expression | None:
+    """None where the space cannot say."""
+    guard = context.space.guard(config, problem, context.target, context.options)
+    if guard is None:
+        return None
+    return with_safe_divisions(folded(_checked(context.space, guard, "guard")))
+
+
+def one_of(space: SearchSpace, problems: Sequence[Problem]) -> Expression:
+    """The condition that only these problems meet."""
+    fields = space.problem_fields
+    each = tuple(
+        all_of(compare(f.name, "==", problem.get(f.name, f.default)) for f in fields)
+        for problem in problems
+    )
+    return Operation("or", each) if len(each) > 1 else each[0]
