@@ -102,7 +102,8 @@ def cluster(address: str, jobs: int | None) -> Iterator[Workers]:
         distributed = import_module("distributed")
     except ImportError:
         raise missing_extra("dask", "--scheduler") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError) as error:
