@@ -1,6 +1,7 @@
 """Hardware descriptions: built-in TOML files, and users' files that build on them."""
 
 import math
+import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cache, partial
@@ -61,7 +62,14 @@ def _built_in(family: str, name: str) -> Target:
 
 @cache
 def _schema(family: str) -> dict[str, Any]:
-    return read_toml(BUILT_IN / family / "_schema.toml")
+    return _read(BUILT_IN / family / "_schema.toml")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    """Our own files are UTF-8, and a query starts sooner if it need not work that out."""
+    if path.is_relative_to(BUILT_IN) and path.is_file():
+        return tomllib.loads(path.read_text("utf-8"))
+    return read_toml(path)
 
 
 def _from_file(
@@ -71,7 +79,7 @@ def _from_file(
     with at(path):
         if path.resolve() in seen:
             raise InputError("its chain of bases leads back to it.")
-        own = read_toml(path)
+        own = _read(path)
         header = {"name": path.stem, "base": "", "format_version": FORMAT_VERSION}
         _check(own, header | schema["required"] | schema["default"], "")
         name, base, version = (own.pop(key, default) for key, default in header.items())

@@ -1,12 +1,12 @@
 """Reads the text, TOML and JSON files that users hold."""
 
-import codecs
 import gzip
 import io
 import json
 import os
 import tomllib
 import zlib
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -18,28 +18,35 @@ MIB = 2**20
 LARGEST_DATA_BYTES = 512 * MIB
 LARGEST_TOML_BYTES = 16 * MIB
 _GZIP_MAGIC = b"\x1f\x8b"
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
+# Latin-1 takes the five bytes that Windows-1252 leaves out.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
-def decode(data: bytes) -> str:
+@dataclass(frozen=True)
+class Decoded:
+    text: str
+    """With its line ends as they were."""
+    encoding: str
+    """The codec that writes it back."""
+
+
+def decode(data: bytes) -> Decoded:
     """Text in whichever encoding an editor or spreadsheet saved it."""
-    marked = [name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)]
-    # Without a mark, UTF-16 is valid UTF-8 with a NUL beside each letter.
-    unmarked = "utf-16-le" if data[1:2] == b"\0" else "utf-16-be" if data[:1] == b"\0" else None
-    try:
-        text = data.decode(marked[0] if marked else unmarked or "utf-8-sig")
-    except UnicodeDecodeError:
-        from charset_normalizer import from_bytes
+    # Imported here, so that a query which reads no file of the user's starts without it.
+    from charset_normalizer import from_bytes
 
-        guess = from_bytes(data, cp_isolation=["cp1252"]).best() or from_bytes(data).best()
-        text = str(guess) if guess else "\0"
-    if "\0" in text:
-        raise InputError("this is not a text file.")
+    # With no sample to judge, it goes by the byte-order mark and by which encoding is valid.
+    # Given one, it takes some UTF-8 (symbols, a log's colours) for Windows-1252 or UTF-16.
+    found = from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if found is None or "\0" in str(found):
+        raise InputError("this is not a text file. If it should be, save it as UTF-8.")
+    is_marked_utf8 = found.encoding == "utf_8" and found.bom
+    return Decoded(str(found), "utf_8_sig" if is_marked_utf8 else found.encoding)
+
+
+def with_unix_line_ends(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -69,7 +76,7 @@ def read_text(path: Path, most_bytes: int = LARGEST_DATA_BYTES) -> str:
         raise InputError(f"cannot be read: {error.strerror}.") from None
     if len(data) > most_bytes:
         raise too_large
-    return decode(data)
+    return with_unix_line_ends(decode(data).text)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from search_spaces.fields import Config, Problem, parse_fields
+from search_spaces.files.edits import Edit, edited
 from search_spaces.files.templates import distinct, identifier, render
 from search_spaces.rvv import columns, intrinsics, loops
 from search_spaces.rvv.dataflow import Value
-from search_spaces.rvv.dialect.drafts import Edit, edited
 from search_spaces.rvv.dialect.graph import Ssa, type_of
 from search_spaces.rvv.dialect.kernels import Kernel
 from search_spaces.rvv.dialect.reader import ReadLoop, read_loops

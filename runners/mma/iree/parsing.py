@@ -11,7 +11,7 @@ from runners.mma.iree import compiler
 from runners.mma.iree.products import Product
 from runners.processes.child import ChildError, call_once
 from search_spaces.errors import InputError
-from search_spaces.files.text import decode, read_bytes
+from search_spaces.files.text import decode, read_bytes, with_unix_line_ends
 
 LARGEST_FILE_BYTES = 2**31
 DEEPEST_NESTING = 256
@@ -55,8 +55,10 @@ def parsable(path: Path, folder: Path) -> Path:
     data = read_bytes(path)
     if data.startswith(BYTECODE_MAGIC):
         return path
-    if not data[:1].isascii() or b"\0" in data or (b"\r" in data and b"\n" not in data):
-        data, path = decode(data).encode(), folder / path.name
+    decoded = decode(data)
+    ends_lines_with_cr = "\r" in decoded.text and "\n" not in decoded.text
+    if decoded.encoding != "utf_8" or ends_lines_with_cr:
+        data, path = with_unix_line_ends(decoded.text).encode(), folder / path.name
         path.write_bytes(data)
     brackets = np.frombuffer(data.translate(None, _NOT_BRACKETS), np.uint8)
     if np.cumsum(np.where(np.isin(brackets, list(b"([{")), 1, -1)).max(initial=0) > DEEPEST_NESTING:

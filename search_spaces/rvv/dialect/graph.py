@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from search_spaces.errors import InputError
-from search_spaces.rvv.dialect.statements import LABEL, MOST_VALUES, Statement, Tokens
-from search_spaces.rvv.dialect.tokens import Token, by_commas, fault, walk
-from search_spaces.rvv.dialect.value_types import ValueType, value_type
+from search_spaces.ir.mlir_ops import Op
+from search_spaces.ir.mlir_tokens import Token, Tokens, by_commas, fault, flattened
+from search_spaces.rvv.dialect.value_types import ValueType, is_rvv_type, value_type
 
+MOST_VALUES = 256
 LOOPS = ("scf.for", "scf.while", "affine.for")
 YIELDS = ("scf.yield", "affine.yield", "scf.condition")
 RETURNS = ("return", "func.return", "llvm.return")
@@ -45,7 +46,7 @@ class Ssa:
 
 @dataclass(eq=False)
 class Node:
-    statement: Statement
+    statement: Op
     parent: "Node | None" = field(repr=False)
     inputs: list[Ssa]
     results: list[Ssa] = field(default_factory=list)
@@ -79,7 +80,7 @@ def is_undefined(value: Ssa) -> bool:
 
 
 class Graph:
-    def __init__(self, header: Statement | None, body: Sequence[Statement]) -> None:
+    def __init__(self, header: Op | None, body: Sequence[Op]) -> None:
         self.nodes: list[Node] = []
         """In the order of the text."""
         self.values: dict[Token, Ssa] = {}
@@ -100,12 +101,12 @@ class Graph:
 
     def _type(self, values: Sequence[Ssa], types: Sequence[Tokens]) -> None:
         for value, (token, *_) in zip(values, types, strict=False):
-            if token.is_rvv_type:
+            if is_rvv_type(token):
                 self.values[token], value.type = value, value_type(token)
             elif token.text != "...":
                 value.is_scalar = True
 
-    def _declare(self, statement: Statement, owner: Node | None, scope: Scope) -> list[Ssa]:
+    def _declare(self, statement: Op, owner: Node | None, scope: Scope) -> list[Ssa]:
         """The `%name: type` pairs of a function or a block."""
         brackets = next((token.inner for token in statement.tokens if token.text == "("), ())
         declared = []
@@ -116,18 +117,22 @@ class Graph:
                 self._type(declared[-1:], [rest[1:]] if rest[1:] else [])
         return declared
 
-    def _read(self, region: Sequence[Statement], parent: Node | None, scope: Scope) -> None:
+    def _read(self, region: Sequence[Op], parent: Node | None, scope: Scope) -> None:
         for statement in region:
-            if sum(token.is_value for token in walk(statement.tokens)) > MOST_VALUES:
+            if statement.is_alias:
+                continue
+            if len(statement.results) > MOST_VALUES:
+                raise fault(statement.line, f"an op may have {MOST_VALUES} results at most.")
+            if sum(token.is_value for token in flattened(statement.tokens)) > MOST_VALUES:
                 raise fault(statement.line, f"an op may name {MOST_VALUES} values at most.")
             if statement.name in _BRANCHES:
                 raise fault(statement.line, "branches are not read. Write scf.for or scf.while.")
-            if statement.name == LABEL:
+            if statement.is_label:
                 self._label(self._declare(statement, parent, scope), parent)
                 continue
             node, inner = self._node(statement, parent, scope)
             for each in statement.regions:
-                self._read(each, node, inner.new_child())
+                self._read(each.ops, node, inner.new_child())
             for value in node.results:
                 scope[value.name.removesuffix("#0")] = value
 
@@ -145,9 +150,9 @@ class Graph:
         if not is_second:
             owner.arguments += carried
 
-    def _node(self, statement: Statement, parent: Node | None, scope: Scope) -> tuple[Node, Scope]:
+    def _node(self, statement: Op, parent: Node | None, scope: Scope) -> tuple[Node, Scope]:
         node, inner = Node(statement, parent, []), scope.new_child()
-        tokens = list(walk(statement.head))
+        tokens = list(flattened(statement.head))
         for at, token in enumerate(tokens):
             if not token.is_value:
                 continue

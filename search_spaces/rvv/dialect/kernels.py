@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from search_spaces.ir.mlir import scan
+from search_spaces.ir.mlir_ops import Op
+from search_spaces.ir.mlir_tokens import fault, unquote
 from search_spaces.rvv.columns import MOST_OPS
 from search_spaces.rvv.dialect.graph import Graph, Node, Ssa, is_undefined, type_of
 from search_spaces.rvv.dialect.lanes import Lanes, Need, accumulators
 from search_spaces.rvv.dialect.operations import Operation, Operations, Setvl
-from search_spaces.rvv.dialect.statements import Statement, statements
-from search_spaces.rvv.dialect.tokens import fault, tokenize
 from search_spaces.rvv.instructions import Kind
 
+DEEPEST_NESTING = 64
 MOST_STATEMENTS = 4096
 _FUNCTIONS = ("func", "func.func", "llvm.func")
 
@@ -20,7 +22,7 @@ _FUNCTIONS = ("func", "func.func", "llvm.func")
 @dataclass(frozen=True, eq=False)
 class Kernel:
     name: str
-    header: Statement | None
+    header: Op | None
     graph: Graph
     operations: Operations
     nodes: Sequence[Node]
@@ -146,20 +148,22 @@ def _groups(graph: Graph, operations: Operations) -> list[list[Node]]:
     return groups
 
 
-def _function_name(header: Statement) -> str:
-    symbols = (token.text[1:] for token in header.tokens if token.text.startswith("@"))
+def _function_name(header: Op) -> str:
+    symbols = (unquote(token.text[1:]) for token in header.tokens if token.text.startswith("@"))
     return next(symbols, "") or header.word("sym_name") or "loop"
 
 
 def read_kernels(text: str, name: str) -> list[Kernel]:
     """`name` is for a loop that is in no function."""
-    top = statements(tokenize(text))
-    everything = [each for statement in top for each in (statement, *statement.descendants())]
-    headers = [statement for statement in everything if statement.name in _FUNCTIONS]
+    # A loop quoted from a design may have a title, or `...` for the ops that it leaves out.
+    top = scan(text, deepest=DEEPEST_NESTING, skip_stray_text=True)
+    headers = [statement for statement in top.walk() if statement.name in _FUNCTIONS]
     kernels = []
     for header in [*headers, *[None] * (not headers)]:
-        body = [each for region in header.regions for each in region] if header else top
-        if len(inside := list(header.descendants()) if header else everything) > MOST_STATEMENTS:
+        regions = header.regions if header else [top]
+        body = [each for region in regions for each in region.ops]
+        inside = [each for region in regions for each in region.walk() if not each.is_alias]
+        if len(inside) > MOST_STATEMENTS:
             raise fault(inside[0].line, f"a function may have {MOST_STATEMENTS:,} ops at most.")
         graph = Graph(header, body)
         operations, stem = Operations(graph), _function_name(header) if header else name

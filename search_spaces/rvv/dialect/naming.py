@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from search_spaces.errors import unknown
-from search_spaces.rvv.dialect.statements import Statement
+from search_spaces.ir.mlir_ops import Op
 from search_spaces.rvv.instructions import Instruction, instruction, is_instruction
 
 _OTHER_NAMES = {
@@ -31,7 +31,7 @@ class Clues:
     fields: int
 
 
-def _access(statement: Statement, words: list[str], clues: Clues) -> str:
+def _access(statement: Op, words: list[str], clues: Clues) -> str:
     way = words[0][0]
     if clues.on_masks:
         return f"v{way}m.v"
@@ -45,7 +45,7 @@ def _access(statement: Statement, words: list[str], clues: Clues) -> str:
     return f"v{way}{'s' * bool(strided)}{segment}e{clues.data_bits}{'ff' * first_fault}.v"
 
 
-def _reduction(statement: Statement, clues: Clues) -> str:
+def _reduction(statement: Op, clues: Clues) -> str:
     kind = statement.word("kind") or "add"
     kind = {str(at): name for at, name in enumerate(_KINDS)}.get(kind, kind)
     wide = "w" * (clues.data_bits > clues.source_bits)
@@ -67,7 +67,7 @@ def _spellings(name: str, clues: Clues) -> list[str]:
     return [name, *(prefix + base + ending for prefix in prefixes for ending in endings)]
 
 
-def select(statement: Statement, clues: Clues) -> Instruction:
+def select(statement: Op, clues: Clues) -> Instruction:
     name = statement.name.removeprefix("rvv.")
     words = name.split(".")
     if words[0] in ("load", "store"):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from search_spaces.errors import InputError, at, unknown
+from search_spaces.ir.mlir_ops import Op
+from search_spaces.ir.mlir_tokens import Tokens, by_commas, fault, find
 from search_spaces.rvv.dialect.graph import UNDEFINED, Graph, Node, Ssa, is_scalar, type_of
 from search_spaces.rvv.dialect.naming import select
 from search_spaces.rvv.dialect.roles import Roles, clues, roles
-from search_spaces.rvv.dialect.statements import Statement, Tokens
-from search_spaces.rvv.dialect.tokens import by_commas, fault, find
 from search_spaces.rvv.dialect.value_types import ValueType
 from search_spaces.rvv.instructions import Instruction, Kind
 from search_spaces.rvv.intrinsics import fixed_element
@@ -56,7 +56,7 @@ class Operation(Roles):
         return [] if form.is_store or form.gives(Kind.SCALAR) else self.node.results[: form.fields]
 
 
-def operand_tokens(statement: Statement) -> list[Tokens]:
+def operand_tokens(statement: Op) -> list[Tokens]:
     head = statement.head[: find(statement.head, "{", "<", "loc")]
     return list(by_commas(head[0].inner if len(head) == 1 and head[0].text == "(" else head))
 
@@ -74,7 +74,7 @@ def read_setvl(node: Node) -> Setvl:
     return Setvl(node, int(sew), int(sew) / LMULS[lmul])
 
 
-def _policy(statement: Statement, setvl: Setvl | None) -> tuple[bool, bool]:
+def _policy(statement: Op, setvl: Setvl | None) -> tuple[bool, bool]:
     if (policy := statement.word("policy")) is not None:
         if policy not in POLICIES:
             raise unknown("policy", policy, POLICIES)
@@ -113,7 +113,7 @@ class Operations:
                 for result in node.results:
                     result.is_scalar = True
 
-    def is_code(self, statement: Statement) -> bool:
+    def is_code(self, statement: Op) -> bool:
         """Whether it is spelt as the dialect's code has it, and not as its design does."""
         if statement.word("policy", "masked"):
             return False
@@ -122,12 +122,12 @@ class Operations:
     def setvl_of(self, value: Ssa) -> Setvl | None:
         return next((self.setvls[twin] for twin in value.twins if twin in self.setvls), None)
 
-    def _operands(self, statement: Statement) -> list[Ssa]:
+    def _operands(self, statement: Op) -> list[Ssa]:
         """A literal stands as a scalar."""
         firsts = (tokens[0] for tokens in operand_tokens(statement) if tokens[0].text != "...")
         return [self._graph.values.get(t) or Ssa(t.text, is_scalar=True) for t in firsts]
 
-    def _take_vl(self, statement: Statement, operands: list[Ssa]) -> tuple[Ssa, bool]:
+    def _take_vl(self, statement: Op, operands: list[Ssa]) -> tuple[Ssa, bool]:
         """Also whether a merge would come last, as in the code, and not first, as in the design."""
         if statement.name.endswith((".x.s", ".f.s")) and len(operands) == 1:
             return Ssa(""), True

@@ -7,10 +7,10 @@ These are the signs that a loop does not.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from search_spaces.ir.mlir_tokens import fault
 from search_spaces.rvv.dialect.graph import LOOPS, RETURNS, YIELDS, Ssa, is_undefined, type_of
 from search_spaces.rvv.dialect.kernels import Kernel
 from search_spaces.rvv.dialect.operations import Operation, Setvl
-from search_spaces.rvv.dialect.tokens import fault
 from search_spaces.rvv.instructions import Kind
 
 _STRUCTURE = (*LOOPS, *YIELDS, "scf.if")

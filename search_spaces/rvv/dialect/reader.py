@@ -8,13 +8,13 @@ from typing import Any
 from search_spaces.errors import InputError, at
 from search_spaces.fields import LARGEST_SIZE, whole_number
 from search_spaces.files.text import MIB, read_text
+from search_spaces.ir.mlir_tokens import flattened
 from search_spaces.rvv.columns import NONE
 from search_spaces.rvv.dialect import pins
 from search_spaces.rvv.dialect.graph import is_undefined, type_of
 from search_spaces.rvv.dialect.kernels import Kernel, read_kernels
 from search_spaces.rvv.dialect.operations import Operation
 from search_spaces.rvv.dialect.pressure import live_groups
-from search_spaces.rvv.dialect.tokens import walk
 from search_spaces.rvv.loops import listed, loop_of
 from search_spaces.rvv.vtype import LARGEST_GROUP, LMULS, group_at, lmul_name
 from search_spaces.workloads import Found
@@ -83,7 +83,7 @@ def _trip_counts(kernel: Kernel, dims: Mapping[str, int]) -> Sequence[Any]:
         return [word.text for word in kernel.header.attributes[TRIP_COUNTS].words]
     total = pins.total(kernel)
     if total and total.maker and total.maker.statement.name.endswith(".constant"):
-        return [t.text for t in walk(total.maker.statement.head) if t.text.isdecimal()][:1]
+        return [t.text for t in flattened(total.maker.statement.head) if t.text.isdecimal()][:1]
     return []
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from search_spaces.files.edits import Edit
+from search_spaces.ir.mlir_tokens import Token
 from search_spaces.rvv.dialect import pins
-from search_spaces.rvv.dialect.drafts import Draft, Edit, Part, draft
+from search_spaces.rvv.dialect.editable_ops import EditableOp, TypedValue, editable
 from search_spaces.rvv.dialect.graph import Node, Ssa
 from search_spaces.rvv.dialect.kernels import Kernel
 from search_spaces.rvv.dialect.lanes import Need
 from search_spaces.rvv.dialect.operations import Operation, Setvl
-from search_spaces.rvv.dialect.tokens import Token
-from search_spaces.rvv.dialect.value_types import grown
+from search_spaces.rvv.dialect.value_types import grown, is_rvv_type
 from search_spaces.rvv.instructions import Instruction
 from search_spaces.rvv.strips import Program, chosen_form
 from search_spaces.rvv.vtype import LMULS, group_at, lmul_name
@@ -41,29 +42,32 @@ class Rewriter:
         ]
 
     def edits(self) -> list[Edit]:
-        kernel, drafts = self._kernel, dict[Node, list[Draft | str]]()
-        drafts |= {setvl.node: [self._setvl(setvl)] for setvl in kernel.setvls}
-        drafts |= {op.node: list(self._op(op)) for op in kernel.ops}
+        kernel, replacements = self._kernel, dict[Node, list[EditableOp | str]]()
+        replacements |= {setvl.node: [self._setvl(setvl)] for setvl in kernel.setvls}
+        replacements |= {op.node: list(self._op(op)) for op in kernel.ops}
         for value in dict.fromkeys(value for _, value in self._shared):
             assert value.maker
-            drafts.setdefault(value.maker, [self._draft(value.maker)]).append(self._single(value))
+            replacements.setdefault(value.maker, [self._with_new_types(value.maker)])
+            replacements[value.maker].append(self._single(value))
         edits = [
-            self._edit(node, new) for node, new in drafts.items() if new != [self._as_written(node)]
+            self._edit(node, new)
+            for node, new in replacements.items()
+            if new != [self._as_written(node)]
         ]
         return edits + [
             (token.start, token.end, new)
             for token in kernel.graph.values
-            if token.is_rvv_type
+            if is_rvv_type(token)
             and (new := self._retyped(token)) != token.text
             and kernel.graph.values[token] in self._values
             and not any(start <= token.start < end for start, end, _ in edits)
         ]
 
-    def _edit(self, node: Node, drafts: list[Draft | str]) -> Edit:
+    def _edit(self, node: Node, replacements: list[EditableOp | str]) -> Edit:
         start = node.statement.start
         before = self._text[self._text.rfind("\n", 0, start) + 1 : start]
         indent = before[: len(before) - len(before.lstrip())]
-        return start, node.statement.end, f"\n{indent}".join(map(str, drafts))
+        return start, node.statement.end, f"\n{indent}".join(map(str, replacements))
 
     def _retyped(self, token: Token) -> str:
         value = self._kernel.graph.values.get(token)
@@ -73,21 +77,21 @@ class Rewriter:
             else grown(token.text, self._factor)
         )
 
-    def _as_written(self, node: Node) -> Draft:
-        return draft(node, self._text, self._kernel.graph.values, lambda token: token.text)
+    def _as_written(self, node: Node) -> EditableOp:
+        return editable(node, self._text, self._kernel.graph.values, lambda token: token.text)
 
-    def _draft(self, node: Node) -> Draft:
-        return draft(node, self._text, self._kernel.graph.values, self._retyped)
+    def _with_new_types(self, node: Node) -> EditableOp:
+        return editable(node, self._text, self._kernel.graph.values, self._retyped)
 
-    def _single(self, value: Ssa) -> Draft:
+    def _single(self, value: Ssa) -> EditableOp:
         """A constant made a second time at m1, for the reductions that shared it."""
         assert value.maker
         copy = self._as_written(value.maker)
         copy.results[0].text += "_m1"
         return copy
 
-    def _setvl(self, setvl: Setvl) -> Draft:
-        kernel, chosen, new = self._kernel, self._built.attributes, self._draft(setvl.node)
+    def _setvl(self, setvl: Setvl) -> EditableOp:
+        kernel, chosen, new = self._kernel, self._built.attributes, self._with_new_types(setvl.node)
         users = [op for op in kernel.ops if kernel.operations.setvl_of(op.vl) is setvl]
         if not users or not all(map(kernel.on_singles, users)):
             lmul = lmul_name(group_at(setvl.sew, setvl.ratio) * self._factor)
@@ -104,13 +108,13 @@ class Rewriter:
                 new.set(UNROLL, str(chosen.unroll), "{} : i32")
         return new
 
-    def _op(self, op: Operation) -> Iterator[Draft | str]:
+    def _op(self, op: Operation) -> Iterator[EditableOp | str]:
         kernel, built = self._kernel, self._built
-        new = self._as_written(op.node) if kernel.on_singles(op) else self._draft(op.node)
+        new = self._as_written(op.node) if kernel.on_singles(op) else self._with_new_types(op.node)
         for at, part in enumerate(new.operands):
             if (op, part.value) in self._shared and part.value:
                 old = self._as_written(op.node).operands[at]
-                new.operands[at] = Part(f"{part.text}_m1", old.type, part.value)
+                new.operands[at] = TypedValue(f"{part.text}_m1", old.type, part.value)
         if op.made:
             self._set_policy(new, op, policy(kernel, op, built))
         form = chosen_form(op.instruction, built.loop, built.attributes)
@@ -121,7 +125,7 @@ class Rewriter:
         else:
             yield new
 
-    def _set_policy(self, new: Draft, op: Operation, need: Need) -> None:
+    def _set_policy(self, new: EditableOp, op: Operation, need: Need) -> None:
         is_code = self._kernel.operations.is_code(op.node.statement)
         before = (op.keeps_tail, op.keeps_masked)
         is_named = new.words.keys() & {"policy", "tail_policy", "mask_policy"}
@@ -142,8 +146,8 @@ class Rewriter:
             _set_merge(new, op, need, is_code)
 
     def _field_by_field(
-        self, new: Draft, op: Operation, strided: Instruction
-    ) -> Iterator[Draft | str]:
+        self, new: EditableOp, op: Operation, strided: Instruction
+    ) -> Iterator[EditableOp | str]:
         is_code, fields = self._kernel.operations.is_code(op.node.statement), op.instruction.fields
         size, stem = op.width // 8, f"%segment{op.node.statement.line}"
         at = next(i for i, part in enumerate(new.operands) if part.value is op.pointer)
@@ -153,7 +157,9 @@ class Rewriter:
             new.set("stride", str(size * fields), "{} : i32")
         else:
             yield f"{stem}_stride = arith.constant {size * fields} : i64"
-            new.operands.insert(at + 1, Part(f"{stem}_stride", "i64" * bool(new.operands[at].type)))
+            new.operands.insert(
+                at + 1, TypedValue(f"{stem}_stride", "i64" * bool(new.operands[at].type))
+            )
         data = [i for i, part in enumerate(new.operands) if part.value in op.sources]
         for field in range(fields):
             one = replace(new, operands=list(new.operands), results=new.results[field : field + 1])
@@ -161,14 +167,14 @@ class Rewriter:
                 base = new.operands[at]
                 address = f"llvm.getelementptr {base.text}[{size * field}]"
                 yield f"{stem}_field{field} = {address} : (!llvm.ptr) -> !llvm.ptr, i8"
-                one.operands[at] = Part(f"{stem}_field{field}", base.type)
+                one.operands[at] = TypedValue(f"{stem}_field{field}", base.type)
             one.operands = [
                 p for i, p in enumerate(one.operands) if i not in data or i == data[field]
             ]
             yield one
 
 
-def _policy_word(new: Draft, name: str, kept: bool) -> str:
+def _policy_word(new: EditableOp, name: str, kept: bool) -> str:
     if new.is_numbered(name):
         return str(int(kept))
     if len(new.words.get(name, "")) == 2:
@@ -176,7 +182,7 @@ def _policy_word(new: Draft, name: str, kept: bool) -> str:
     return "undisturbed" if kept else "agnostic"
 
 
-def _set_merge(new: Draft, op: Operation, need: Need, is_code: bool) -> None:
+def _set_merge(new: EditableOp, op: Operation, need: Need, is_code: bool) -> None:
     """The code's spelling has a merge only where it is used; the design's always has one."""
     places = [at for at, part in enumerate(new.operands) if part.value is op.merge and op.merge]
     place = (places[-1] if is_code else places[0]) if places else None
@@ -193,7 +199,7 @@ def _set_merge(new: Draft, op: Operation, need: Need, is_code: bool) -> None:
             new.count_merge(1)
 
 
-def _set_order(new: Draft, written: Instruction, chosen: Instruction) -> None:
+def _set_order(new: EditableOp, written: Instruction, chosen: Instruction) -> None:
     old, wanted = (form.mnemonic.partition(".")[0][1:] for form in (written, chosen))
     if old in new.name:
         new.name = new.name.replace(old, wanted)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from search_spaces.errors import InputError
+from search_spaces.ir.mlir_ops import Op
 from search_spaces.rvv.dialect.graph import Node, Ssa, is_mask, is_scalar, is_undefined, type_of
 from search_spaces.rvv.dialect.naming import Clues
-from search_spaces.rvv.dialect.statements import Statement
 from search_spaces.rvv.instructions import Instruction, Kind
 
 
@@ -45,7 +45,7 @@ def clues(node: Node, operands: Sequence[Ssa], sew: int) -> Clues:
     )
 
 
-def _take_mask(statement: Statement, form: Instruction, operands: list[Ssa]) -> Ssa | None:
+def _take_mask(statement: Op, form: Instruction, operands: list[Ssa]) -> Ssa | None:
     needed = len(form.sources) + form.reads_destination + bool(form.addressing)
     needed += bool(form.index_bits) + (
         form.addressing == "strided" and not statement.word("stride")
@@ -89,9 +89,7 @@ def _of_access(form: Instruction, operands: Sequence[Ssa], mask: Ssa | None) -> 
     return Roles(index, next((value for value in rest if value not in index), None), mask, pointer)
 
 
-def roles(
-    statement: Statement, form: Instruction, operands: Sequence[Ssa], *, merges_last: bool
-) -> Roles:
+def roles(statement: Op, form: Instruction, operands: Sequence[Ssa], *, merges_last: bool) -> Roles:
     """`operands` lacks `vl`."""
     rest = list(operands)
     mask = _take_mask(statement, form, rest)

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from search_spaces.rvv.dialect.tokens import Token, fault
+from search_spaces.ir.mlir_tokens import Token, fault
 from search_spaces.rvv.intrinsics import C_ELEMENTS
 from search_spaces.rvv.vtype import ELEN, LMULS, lmul_name
 
@@ -22,6 +22,10 @@ class ValueType:
     """`i`, `u`, `f` or `bf`; empty for a mask."""
     width: int
     ratio: float
+
+
+def is_rvv_type(token: Token) -> bool:
+    return token.text.startswith(("!rvv.vector", "!rvv.mask"))
 
 
 def value_type(token: Token) -> ValueType:

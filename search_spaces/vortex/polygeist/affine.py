@@ -4,8 +4,9 @@ import ast
 import re
 from collections.abc import Mapping
 
+from search_spaces.ir.mlir_ops import Op
+from search_spaces.ir.mlir_tokens import VALUE
 from search_spaces.vortex.polygeist import values
-from search_spaces.vortex.polygeist.syntax import VALUE, Op
 from search_spaces.vortex.polygeist.values import Value
 
 LONGEST_EXPRESSION = 500

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from search_spaces.arithmetic import ceil_div
 from search_spaces.errors import InputError
+from search_spaces.ir.mlir_ops import Op, Region
+from search_spaces.ir.mlir_tokens import VALUE
 from search_spaces.vortex.accesses import LOCAL_SPACE, MOST_COUNT, Access, clamp
 from search_spaces.vortex.polygeist import affine, values
 from search_spaces.vortex.polygeist.memrefs import Memref, memrefs, type_bytes
 from search_spaces.vortex.polygeist.module import Module, parameters
 from search_spaces.vortex.polygeist.sizes import Sizes
-from search_spaces.vortex.polygeist.syntax import VALUE, Op, Region
 from search_spaces.vortex.polygeist.values import Value
 
 MOST_OPS = 200_000

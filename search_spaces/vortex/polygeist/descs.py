@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from search_spaces.errors import InputError
+from search_spaces.ir.mlir_ops import Op
+from search_spaces.ir.mlir_tokens import STRING, unquote
 from search_spaces.vortex.accesses import Access, parse_accesses
-from search_spaces.vortex.polygeist.syntax import STRING, Op, unquote
 
 Desc = Mapping[str, str]
 """Counts are for a whole block. Free text gives no keys."""
@@ -16,7 +17,7 @@ DESCS = rf"\[(?:\s*+{STRING}\s*+,?)*+\s*+\]"
 
 def read_descs(op: Op) -> list[Desc]:
     """One for each region."""
-    listed = op.attribute("alternatives.descs", DESCS)
+    listed = op.match_attribute("alternatives.descs", DESCS)
     texts = [unquote(text) for text in re.findall(STRING, listed[1] if listed else "")]
     if texts and len(texts) != len(op.regions):
         raise InputError(

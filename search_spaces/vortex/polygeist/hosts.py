@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from search_spaces.errors import InputError
+from search_spaces.ir.mlir_ops import Op
+from search_spaces.ir.mlir_tokens import VALUE
 from search_spaces.vortex.polygeist import affine, descs, values
 from search_spaces.vortex.polygeist.module import Module, parameters
 from search_spaces.vortex.polygeist.sites import LAUNCH, Site, Variant, known_block
 from search_spaces.vortex.polygeist.sizes import Sizes
-from search_spaces.vortex.polygeist.syntax import VALUE, Op
 from search_spaces.vortex.polygeist.values import Value
 from search_spaces.vortex.problems import LARGEST_BLOCK_SIDE, Block
 

@@ -4,22 +4,26 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from search_spaces.errors import InputError
+from search_spaces.errors import InputError, at
 from search_spaces.files.text import decode, read_bytes
-from search_spaces.vortex.polygeist.syntax import Op, Region, scan, walk
+from search_spaces.ir.mlir import scan
+from search_spaces.ir.mlir_ops import Op, Region
 
 LARGEST_FILE_BYTES = 2**25
+DEEPEST_NESTING = 100
 FUNCTIONS = ("gpu.func", "func.func", "llvm.func", "func")
 
 
 @dataclass(frozen=True, eq=False)
 class Module:
     source: str
+    encoding: str
+    """The one to write it back in."""
     top: Region
 
     @cached_property
     def ops(self) -> list[Op]:
-        return list(walk(self.top))
+        return list(self.top.walk())
 
     @cached_property
     def functions(self) -> list[Op]:
@@ -51,7 +55,7 @@ def parameters(function: Op) -> list[str]:
 
 
 def read_module(path: Path) -> Module:
-    """The text is kept as it is, line ends and stray bytes too, so that it can be written back."""
+    """The text is kept as it is, line ends too, so that it can be written back."""
     if path.is_file() and path.stat().st_size > LARGEST_FILE_BYTES:
         raise InputError(
             f"IR may have {LARGEST_FILE_BYTES // 2**20} MiB at most. Split the module."
@@ -59,8 +63,8 @@ def read_module(path: Path) -> Module:
     data = read_bytes(path)
     if data.startswith(b"ML\xefR"):
         raise InputError("line 1: this is MLIR bytecode. Print it as text with polygeist-opt.")
-    try:
-        source = decode(data) if b"\0" in data else data.decode(errors="surrogateescape")
-    except InputError:
-        raise InputError("line 1: this is not a text file.") from None
-    return Module(source, scan(source))
+    with at("line 1"):
+        decoded = decode(data)
+    # Polygeist cannot read UTF-16 or UTF-32 back.
+    encoding = "utf_8" if decoded.encoding in ("utf_16", "utf_32") else decoded.encoding
+    return Module(decoded.text, encoding, scan(decoded.text, deepest=DEEPEST_NESTING))

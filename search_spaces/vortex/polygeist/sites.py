@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 
 from search_spaces.errors import InputError
 from search_spaces.files.templates import distinct
+from search_spaces.ir.mlir_ops import Op, Region
+from search_spaces.ir.mlir_tokens import STRING, SYMBOL, unquote
 from search_spaces.vortex.polygeist import descs
 from search_spaces.vortex.polygeist.descs import Desc
 from search_spaces.vortex.polygeist.module import Module
-from search_spaces.vortex.polygeist.syntax import STRING, SYMBOL, Op, Region, unquote, walk
 
 ALTERNATIVES = ("polygeist.alternatives", "polygeist.gpu_alternatives")
 LAUNCH = "gpu.launch_func"
@@ -39,7 +40,7 @@ class Site:
 
 
 def profile_id(op: Op) -> str:
-    found = op.attribute("polygeist.altop.id", STRING)
+    found = op.match_attribute("polygeist.altop.id", STRING)
     return unquote(found[1]) if found else ""
 
 
@@ -60,7 +61,7 @@ def plain_name(symbol: str) -> str:
 
 def known_block(kernel: Op) -> list[int] | None:
     sides = r"(?:array<i32:|dense<\[|\[)\s*(\d{1,9}),\s*(\d{1,9}),\s*(\d{1,9})"
-    found = kernel.attribute("known_block_size", sides)
+    found = kernel.match_attribute("known_block_size", sides)
     return (
         list(map(int, found.groups()[1:]))
         if found and math.prod(map(int, found.groups()[1:]))
@@ -81,7 +82,7 @@ def _is_chain(op: Op) -> bool:
     """Lowering leaves the variants as the branches of `scf.if`s: one kernel, at several sizes."""
     if op.name != "scf.if" or len(op.regions) != 2:
         return False
-    taken, rest = ([o for o in walk(r) if o.name in (LAUNCH, *ALTERNATIVES)] for r in op.regions)
+    taken, rest = ([o for o in r.walk() if o.name in (LAUNCH, *ALTERNATIVES)] for r in op.regions)
     found = taken + rest
     if len(taken) != 1 or not rest or any(each.name != LAUNCH for each in found):
         return False
@@ -155,7 +156,7 @@ def _no_kernels(module: Module) -> InputError:
             f"line {early[0].line}: the kernel of this {early[0].name} is not outlined yet. "
             "Take the IR from later in the pipeline, as cgeist -S --emit-cuda prints it."
         )
-    inner = [op for op in module.ops if not op.name.endswith("module") and op.name[:1] not in "#!"]
+    inner = [op for op in module.ops if not op.name.endswith("module") and not op.is_alias]
     line, what = (
         (inner[0].line, f"begins with {inner[0].name[:60]}, and") if inner else (1, "is empty, and")
     )

@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from search_spaces.errors import InputError
+from search_spaces.files.edits import Edit, edited
+from search_spaces.ir.mlir_ops import Op
+from search_spaces.ir.mlir_tokens import STRING, SYMBOL, unquote
 from search_spaces.vortex.polygeist.descs import DESCS
 from search_spaces.vortex.polygeist.module import Module
 from search_spaces.vortex.polygeist.reader import Kernel
-from search_spaces.vortex.polygeist.syntax import STRING, SYMBOL, Op, unquote
-
-Edit = tuple[int, int, str]
-"""A span of the source, and what takes its place."""
 
 
 def keep_only(module: Module, choices: Sequence[tuple[Kernel, int]]) -> bytes:
@@ -26,11 +25,11 @@ def keep_only(module: Module, choices: Sequence[tuple[Kernel, int]]) -> bytes:
         dropped |= {
             v.kernel for v in variants if v.kernel and v.kernel is not variants[position].kernel
         }
-    symbols = re.findall(SYMBOL, _apply(module.source, edits))
+    symbols = re.findall(SYMBOL, edited(module.source, edits))
     mentions = Counter(unquote(symbol[1:]) for symbol in symbols)
     # A kernel stays if another launch still names it.
     edits += [_whole_lines(op) for op in dropped if mentions[op.symbol] == (not op.is_generic)]
-    return _apply(module.source, edits).encode(errors="surrogateescape")
+    return edited(module.source, edits).encode(module.encoding)
 
 
 def _undefined(kernel: Kernel, position: int) -> InputError:
@@ -79,11 +78,3 @@ def _whole_lines(op: Op) -> Edit:
     if rest and not op.source[start : op.start].strip():
         return start, rest.end(), ""
     return op.start, op.end, ""
-
-
-def _apply(source: str, edits: Sequence[Edit]) -> str:
-    pieces, position = [], 0
-    for start, end, text in sorted(edits):
-        pieces += [source[position:start], text]
-        position = end
-    return "".join([*pieces, source[position:]])

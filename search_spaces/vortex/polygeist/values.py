@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from search_spaces.vortex.polygeist.syntax import Op
+from search_spaces.ir.mlir_ops import Op
 
 Slope = int | None
 LARGEST = 2**63

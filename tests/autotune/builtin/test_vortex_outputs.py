@@ -83,6 +83,18 @@ def test_the_stripped_ir_is_what_one_variant_alone_would_print(cli, newline):
     assert parsed_by_mlir(path)
 
 
+@pytest.mark.parametrize(
+    ("saved", "written"), [("cp1252", "cp1252"), ("utf-8-sig", "utf-8-sig"), ("utf-16", "utf-8")]
+)
+def test_the_stripped_ir_keeps_its_encoding_unless_mlir_cannot_read_it(cli, saved, written):
+    command = study("", formats=["mlir"])
+    (source,) = Path().glob("*.mlir")
+    source.write_text(f"// caf\u00e9\n{ir.usual()}", encoding=saved)
+    assert cli(command).status == 0
+    (path,) = OUT.glob("*.mlir")
+    assert path.read_bytes().startswith("// caf\u00e9\n".encode(written))
+
+
 def test_a_kernel_that_another_launch_uses_is_kept(cli):
     hosts = ir.function("add", ir.usual_alternatives("add")) + ir.function(
         "o", ir.launch("add", 64)

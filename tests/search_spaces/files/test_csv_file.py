@@ -12,7 +12,7 @@ CLEAN = "name,m,n,k,dtype,count\nnaïve,4096,128,64,f16,2.5\nb,32,64,12288,i8,1\
 SAVED = {
     "bom": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-le"),
+    "utf-32": CLEAN.encode("utf-32"),
     "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
     "semicolons": CLEAN.replace(",", ";").replace("2.5", "2,5").replace("12288", "12.288").encode(),
     "title": f"Shapes, from the trace\n\n{CLEAN}".encode(),

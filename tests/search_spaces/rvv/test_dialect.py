@@ -1,4 +1,5 @@
 import contextlib
+import re
 from pathlib import Path
 
 import pytest
@@ -6,7 +7,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from search_spaces.errors import InputError
-from search_spaces.rvv.dialect.tokens import _TOKEN
 
 DATA = Path(__file__).parents[2] / "data" / "rvv"
 STUDY = Path(__file__).parents[3] / "studies" / "rvv_loops.mlir"
@@ -243,7 +243,7 @@ def test_a_bad_file_gets_one_message_with_its_line(cli, text, message):
 TEXT = (DATA / "loops.mlir").read_text() + STUDY.read_text().replace("!v = ", "// ")
 ALIASES = "!p = !llvm.ptr\n!i32 = !rvv.vector<i32, m1>\n!v = !rvv.vector<f32, m1>\n"
 FUNCTIONS = [
-    [found[0] for found in _TOKEN.finditer(text)]
+    re.findall(r'"[^"]*"|!rvv[\w.]+<[^<>]*>|//.*|[!#%^@-]?[\w.#]+|->|\s+|.', text)
     for text in [*(f"func.func{rest}" for rest in TEXT.split("func.func")[1:]), float_sum()]
 ]
 

@@ -114,7 +114,7 @@ def test_a_parser_that_crashes_is_reported(cli):
 
 
 @given(
-    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le"]),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]),
     st.sampled_from(["\n", "\r\n", "\r"]),
 )
 def test_any_editors_encoding_reaches_the_parser_as_utf8(tmp_path_factory, encoding, newline):

@@ -4,26 +4,17 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from search_spaces.files.edits import edited
+from search_spaces.ir.mlir_tokens import Token, Tokens, find, flattened
 from search_spaces.rvv.dialect.graph import Node, Ssa
 from search_spaces.rvv.dialect.operations import operand_tokens
-from search_spaces.rvv.dialect.statements import Tokens
-from search_spaces.rvv.dialect.tokens import Token, find, walk
+from search_spaces.rvv.dialect.value_types import is_rvv_type
 
 _SEGMENT_SIZES = ("operandSegmentSizes", "operand_segment_sizes")
-Edit = tuple[int, int, str]
-"""A span of the text, and what replaces it."""
-
-
-def edited(text: str, edits: list[Edit], start: int = 0, end: int | None = None) -> str:
-    parts = []
-    for begin, finish, new in sorted(edits):
-        parts += [text[start:begin], new]
-        start = finish
-    return "".join([*parts, text[start:end]])
 
 
 @dataclass
-class Part:
+class TypedValue:
     """An operand or a result."""
 
     text: str
@@ -32,10 +23,10 @@ class Part:
 
 
 @dataclass
-class Draft:
+class EditableOp:
     name: str
-    results: list[Part]
-    operands: list[Part]
+    results: list[TypedValue]
+    operands: list[TypedValue]
     attributes: dict[str, str]
     """Each whole entry, by its name."""
     words: dict[str, str]
@@ -93,23 +84,25 @@ class Draft:
         return " ".join(filter(None, pieces))
 
 
-def draft(
+def editable(
     node: Node, text: str, values: Mapping[Token, Ssa], retyped: Callable[[Token], str]
-) -> Draft:
+) -> EditableOp:
     """`retyped` gives the new text of each of the dialect's types."""
 
     def source(tokens: Tokens) -> str:
-        edits = [(t.start, t.end, retyped(t)) for t in walk(tokens) if t.is_rvv_type]
+        edits = [(t.start, t.end, retyped(t)) for t in flattened(tokens) if is_rvv_type(t)]
         return edited(text, edits, tokens[0].start, tokens[-1].end) if tokens else ""
 
     statement = node.statement
-    operands = [Part(source(each), value=values.get(each[0])) for each in operand_tokens(statement)]
-    results = [Part(value.name, value=value) for value in node.results]
+    operands = [
+        TypedValue(source(each), value=values.get(each[0])) for each in operand_tokens(statement)
+    ]
+    results = [TypedValue(value.name, value=value) for value in node.results]
     taken, given = statement.types
     if len(taken) == len(operands) and len(given or ()) == len(results):
         for part, tokens in zip([*operands, *results], [*taken, *(given or ())], strict=True):
             part.type = source(tokens)
-    return Draft(
+    return EditableOp(
         name=statement.name,
         results=results,
         operands=operands,
