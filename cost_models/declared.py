@@ -12,7 +12,7 @@ from search_spaces.declared.space import DeclaredSpace
 from search_spaces.errors import InputError, at
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import evaluate
-from search_spaces.fields import Config, Problem, describe
+from search_spaces.fields import Config, JsonObject, Problem, describe
 from search_spaces.target import Target
 
 
@@ -25,7 +25,7 @@ class DeclaredModel:
     def __init__(self, space: DeclaredSpace, model: str | Callable[[Problem, Config], float]):
         self._space, self._model = space, model
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         text = self._model if isinstance(self._model, str) else None
         return {"expression": text, "target": target.fields}
 

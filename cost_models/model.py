@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 from search_spaces.configs import Configs, Floats
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.target import Target
 
 
@@ -33,7 +33,7 @@ class CostModel(Protocol):
     separate: Collection[str]
     """The coefficients that targets fitted together do not share."""
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         """Everything that changes the model's answers: a version, and what it reads of a target."""
 
     def predict(self, problem: Problem, target: Target, configs: Configs) -> Floats:

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from runners.runner import Outcome, Trust
-from search_spaces.fields import Problem
+from search_spaces.fields import Given, Problem
 from search_spaces.target import Target
 
 
 @dataclass(frozen=True)
 class Recorded:
-    values: Mapping[str, Any]
+    values: Given
     """The problem and config columns in the file. The user's KEY=VALUE pairs add to them."""
     outcome: Outcome
     """Its cost is in the space's unit."""

@@ -9,7 +9,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 from runners.policy import MEASURING, PREDICTING, SIMULATING, Policy
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Facts, JsonObject, Problem
 from search_spaces.target import Target
 
 
@@ -54,7 +54,7 @@ class Outcome:
     status: Status = Status.OK
     cost: float | None = None
     samples: Sequence[float] = ()
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Facts = field(default_factory=dict)
     log: str = ""
 
 
@@ -79,7 +79,7 @@ class Runner(ABC):
         return policies.get(self.trust, MEASURING)
 
     @abstractmethod
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         """Everything that changes the runner's answers. Timeouts and repeats do not."""
 
     @abstractmethod

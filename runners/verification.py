@@ -1,11 +1,10 @@
 """What a real compiler makes of a workload, given a file that was written for it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Facts, Problem
 from search_spaces.target import Target
 
 
@@ -17,7 +16,7 @@ class CheckedOp:
     rule: str | None
     """None where the compiler keeps its default."""
     config: Config | None = None
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Facts = field(default_factory=dict)
     status: str = "ok"
     """`ok`, `changed` or `error`."""
     reason: str = ""

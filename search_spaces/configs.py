@@ -13,6 +13,8 @@ from search_spaces.fields import Config, Value
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
+Array = NDArray[Any]
+"""A column of any type, text included."""
 
 _ABSENT = -(2**63)
 _ODD_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)

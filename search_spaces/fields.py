@@ -14,6 +14,8 @@ Config = dict[str, Any]
 Options = Mapping[str, Any]
 Given = Mapping[str, Any]
 """Values by name as a user gave them, not yet parsed or checked."""
+Facts = Mapping[str, Any]
+"""What is known of a config beside its cost, such as its registers."""
 JsonObject = Mapping[str, Any]
 """Plain data that is stored or was loaded as JSON."""
 

@@ -3,13 +3,19 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from numpy.typing import NDArray
-
-from search_spaces.configs import Configs
+from search_spaces.configs import Array, Configs
 from search_spaces.expressions.tree import Expression, Name
-from search_spaces.fields import Config, Field, Options, Problem, describe, parse_fields
+from search_spaces.fields import (
+    Config,
+    Field,
+    Given,
+    JsonObject,
+    Options,
+    Problem,
+    describe,
+    parse_fields,
+)
 from search_spaces.heuristic import Heuristic
 from search_spaces.target import Target
 
@@ -39,10 +45,10 @@ class SearchSpace(ABC):
     is_declared: bool = False
     """Whether a user declared its parameters and constraints."""
 
-    def problem(self, values: Mapping[str, Any]) -> Problem:
+    def problem(self, values: Given) -> Problem:
         return parse_fields(self.problem_fields, values, "problem key")
 
-    def config(self, values: Mapping[str, Any]) -> Config:
+    def config(self, values: Given) -> Config:
         return parse_fields(self.config_fields, values, "config key")
 
     def settle(self, problem: Problem, config: Config) -> Config:
@@ -52,7 +58,7 @@ class SearchSpace(ABC):
     def refuse(self, key: str) -> None:  # noqa: B027
         """Raises InputError for a key that is no field, if there is more to say than "unknown"."""
 
-    def options(self, values: Mapping[str, Any]) -> Options:
+    def options(self, values: Given) -> Options:
         return parse_fields(self.option_fields, values, "option")
 
     def target(self, name_or_path: str) -> Target:
@@ -86,9 +92,7 @@ class SearchSpace(ABC):
         """Other options, by a label, under which a study also searches and reports its answer."""
         return {}
 
-    def facts(
-        self, problem: Problem, target: Target, configs: Configs
-    ) -> Mapping[str, NDArray[Any]]:
+    def facts(self, problem: Problem, target: Target, configs: Configs) -> Mapping[str, Array]:
         """What is known of each config without running it, under `fact_names`."""
         return {}
 
@@ -126,6 +130,6 @@ class SearchSpace(ABC):
     def summarize_config(self, config: Config) -> str:
         return describe(config)
 
-    def definition(self) -> Mapping[str, Any]:
+    def definition(self) -> JsonObject:
         """What the store must keep to rebuild this space; nothing for one that is installed."""
         return {}

@@ -1,8 +1,7 @@
 """The best known config for one problem."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from autotune._core.context import Context, TargetName
 from autotune._core.plugin import ModelRunner
@@ -15,18 +14,18 @@ from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._tables.table import Table
 from search_spaces.errors import NoResultError
-from search_spaces.fields import Config, Problem, describe
+from search_spaces.fields import Config, Given, Problem, describe
 
 
 def best(
     space: str,
-    problem: Mapping[str, Any] | None = None,
+    problem: Given | None = None,
     *,
     target: TargetName,
     db: Location = None,
     source: str | None = None,
     heuristic: str | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Given | None = None,
 ) -> Result:
     """The best stored config. On a miss, the latest table's choice or else the model's.
 

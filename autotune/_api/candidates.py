@@ -1,8 +1,6 @@
 """Lists a problem's legal configs."""
 
 import logging
-from collections.abc import Mapping
-from typing import Any
 
 from autotune._core.context import Context, TargetName
 from autotune._core.facts import fact_rows
@@ -10,16 +8,17 @@ from autotune._store.connection import Location
 from autotune._study.any_space import any_space
 from autotune._study.sheets import Rows
 from search_spaces.errors import NoResultError
+from search_spaces.fields import Given
 
 log = logging.getLogger("autotune")
 
 
 def candidates(
     space: str,
-    problem: Mapping[str, Any],
+    problem: Given,
     *,
     target: TargetName,
-    options: Mapping[str, Any] | None = None,
+    options: Given | None = None,
     db: Location = None,
 ) -> Rows:
     """Every candidate with its predicted `cost`, best first. Raises NoResultError for none."""

@@ -1,8 +1,5 @@
 """Scores a table's file against the store."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from autotune._core.context import TargetName
 from autotune._evidence.reader import stored_cases
 from autotune._evidence.stored_context import stored_context
@@ -17,6 +14,7 @@ from autotune._tables.checking import (
 )
 from autotune._tables.scoring import picks, quality
 from search_spaces.errors import InputError, at
+from search_spaces.fields import Given
 from search_spaces.files.text import File
 
 
@@ -30,7 +28,7 @@ def check_table(
     db: Location = None,
     source: str | None = None,
     heuristic: str | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Given | None = None,
 ) -> TableCheck:
     """Scores a JSON table on every stored problem of its space and target, or of those given.
 

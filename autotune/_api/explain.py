@@ -1,6 +1,6 @@
 """Why a config costs what it does, or is illegal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,7 @@ from autotune._core.records import Source
 from cost_models.model import Term
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, unknown
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Facts, Given, Problem
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,7 +25,7 @@ class Explanation:
     """`given`, `model`, or the name of the heuristic that chose the config."""
     legal: bool
     reason: str
-    facts: Mapping[str, Any]
+    facts: Facts
     notes: Sequence[str]
     cost: float | None = None
     unit: str
@@ -38,11 +38,11 @@ class Explanation:
 
 def explain(
     space: str,
-    values: Mapping[str, Any],
+    values: Given,
     *,
     target: TargetName,
     heuristic: str | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Given | None = None,
 ) -> Explanation:
     """`values` holds a problem and a config. By default the `heuristic` or model picks it."""
     context = Context.of(registry.load(space), target, options, heuristic)

@@ -1,8 +1,6 @@
 """Writes a space's stored results for other tools."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from autotune._core import registry
 from autotune._core.context import TargetName
@@ -12,13 +10,14 @@ from autotune._exchange.reading import SQLITE_MAGIC, magic, read_results
 from autotune._store.connection import Location
 from autotune._store.store import open_store
 from search_spaces.errors import InputError, NoResultError, unknown
+from search_spaces.fields import Given
 from search_spaces.files.output import replacing
 from search_spaces.files.text import File
 
 
 def export(
     space: str,
-    problem: Mapping[str, Any] | None = None,
+    problem: Given | None = None,
     *,
     out: File,
     target: TargetName | None = None,

@@ -1,10 +1,9 @@
 """Stores results that were taken elsewhere."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from autotune._core import registry
 from autotune._core.context import TargetName
@@ -24,6 +23,7 @@ from autotune._study.workloads import read_workload
 from runners.runner import TRUST_OF_EVIDENCE
 from search_spaces.declared.recorded import typed_columns
 from search_spaces.errors import InputError, at, nearest, unknown
+from search_spaces.fields import Given
 from search_spaces.files.text import File
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
@@ -37,9 +37,9 @@ def import_results(
     space: str,
     target: TargetName | None = None,
     problem: Sequence[str] = (),
-    values: Mapping[str, Any] | None = None,
+    values: Given | None = None,
     workload: File | None = None,
-    dims: Mapping[str, Any] | None = None,
+    dims: Given | None = None,
     evidence: str | None = None,
     source: str | None = None,
     db: Location = None,
@@ -83,9 +83,9 @@ def _read(
     path: Path,
     plugin: Plugin | None,
     problem: Sequence[str],
-    given: Mapping[str, Any],
+    given: Given,
     workload: File | None,
-    dims: Mapping[str, Any],
+    dims: Given,
 ) -> ResultsFile:
     if plugin is None:
         return read_results(path, named=problem)
@@ -112,7 +112,7 @@ def _read(
 
 
 def _new_space(
-    name: str, results: ResultsFile, problem: Sequence[str], given: Mapping[str, Any]
+    name: str, results: ResultsFile, problem: Sequence[str], given: Given
 ) -> SearchSpace:
     for installed in registry.installed_names():
         if nearest(name, [installed], slip=True):
@@ -136,7 +136,7 @@ def _new_space(
 
 
 def _check_columns(
-    space: SearchSpace, results: ResultsFile, problem: Sequence[str], given: Mapping[str, Any]
+    space: SearchSpace, results: ResultsFile, problem: Sequence[str], given: Given
 ) -> None:
     names = [field.name for field in space.problem_fields]
     if set(problem) - set(names):

@@ -1,6 +1,6 @@
 """Draws the stored results as one HTML page."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from autotune._report.target_data import TargetData
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from search_spaces.errors import InputError, NoResultError
+from search_spaces.fields import Given
 from search_spaces.files.output import write_file
 from search_spaces.files.text import File
 
@@ -37,7 +38,7 @@ def report(
     db: Location = None,
     source: str | None = None,
     heuristic: str | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Given | None = None,
 ) -> Path:
     """Writes one HTML page on the stored results: by default, of every space and target."""
     if Path(out).suffix.lower() not in (".html", ".htm"):

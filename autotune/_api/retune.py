@@ -1,9 +1,8 @@
 """Retunes a heuristic's constants for a workload, on each of several targets."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from autotune._api.arguments import as_list
 from autotune._core import registry
@@ -23,6 +22,7 @@ from autotune._study.workloads import read_workload
 from autotune._tables.emit.outputs import DEFAULT_OUT, safe_stem
 from runners.runner import Runner
 from search_spaces.errors import InputError
+from search_spaces.fields import Given
 from search_spaces.files.output import make_folder, write_file
 from search_spaces.files.text import File
 from search_spaces.target import Target
@@ -33,12 +33,12 @@ def retune(
     *,
     target: TargetName | Sequence[TargetName] = (),
     workload: File | None = None,
-    dims: Mapping[str, Any] | None = None,
+    dims: Given | None = None,
     heuristic: str | None = None,
     parameters: Sequence[str] = (),
     runner: str | None = None,
     source: str | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Given | None = None,
     out: File = DEFAULT_OUT,
     db: Location = None,
     progress: Progress | None = None,

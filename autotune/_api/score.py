@@ -1,7 +1,7 @@
 """Adds legality, cost and facts to each row of a CSV file."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from autotune._core.context import Context, TargetName
@@ -14,7 +14,7 @@ from autotune._study.sheets import Rows, problem_groups, with_columns
 from runners.runner import Runner, Status
 from search_spaces.configs import Configs
 from search_spaces.errors import at
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Given, Problem
 from search_spaces.files.columns import read_columns
 from search_spaces.files.csv_file import Row, Sheet
 from search_spaces.files.text import File
@@ -29,7 +29,7 @@ def score(
     *,
     target: TargetName | None = None,
     runner: str = ModelRunner.name,
-    options: Mapping[str, Any] | None = None,
+    options: Given | None = None,
     db: Location = None,
 ) -> Rows:
     """Each row of a CSV file, plus `legal`, `reason`, `cost`, `unit` and the `est_*` facts."""

@@ -1,10 +1,9 @@
 """Lists and shows the studies that a database holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any
 
 from autotune._core import registry
 from autotune._core.context import Context
@@ -14,6 +13,7 @@ from autotune._store.connection import Location
 from autotune._store.listing import StoredRun, problems_of, stored_runs
 from autotune._store.store import Store, open_store
 from search_spaces.errors import unknown
+from search_spaces.fields import JsonObject
 from search_spaces.target import Target
 
 
@@ -31,7 +31,7 @@ class StoredStudy:
     failed: int
     last_run: str
     finished: bool
-    settings: Mapping[str, Any]
+    settings: JsonObject
     results: Sequence[Result] = ()
     """The best for each of its problems, when the study was asked for by name."""
 

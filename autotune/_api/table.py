@@ -1,8 +1,6 @@
 """Learns a table from whatever the store holds."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from autotune._core.context import TargetName
 from autotune._evidence.reader import stored_cases
@@ -14,6 +12,7 @@ from autotune._tables.learn.learning import learn_table
 from autotune._tables.stored import remember
 from autotune._tables.table import DEFAULT_MAX_RULES, Table
 from search_spaces.errors import InputError, unknown
+from search_spaces.fields import Given
 from search_spaces.files.output import write_file
 from search_spaces.files.text import File
 
@@ -28,7 +27,7 @@ def table(
     db: Location = None,
     source: str | None = None,
     heuristic: str | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Given | None = None,
 ) -> Table:
     """Rules from stored results. The suffix of `out` picks the format."""
     for name, limit in {"max_rules": max_rules, "max_configs": max_configs}.items():

@@ -41,7 +41,7 @@ def tune(
     measure: Measure,
     *,
     target: TargetName | Mapping[str, Any] = "local",
-    problem: Mapping[str, Any] | None = None,
+    problem: Given | None = None,
     budget: int | None = None,
     time_limit: float | None = None,
     seed: int = 0,

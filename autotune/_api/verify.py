@@ -1,15 +1,13 @@
 """Checks a written file with the compiler that it is meant for."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from autotune._core import registry
 from autotune._core.context import Context, TargetName
 from autotune._study.workloads import read_workload
 from runners.verification import Verification, Workload
 from search_spaces.errors import InputError
-from search_spaces.fields import Problem
+from search_spaces.fields import Given, Problem
 from search_spaces.files.text import File
 
 
@@ -18,7 +16,7 @@ def verify(
     *,
     target: TargetName,
     workload: File,
-    dims: Mapping[str, Any] | None = None,
+    dims: Given | None = None,
     jobs: int = 1,
 ) -> Verification:
     """Compiles a workload with a tuning spec. The result's `ok` is false if a rule matches

@@ -1,16 +1,14 @@
 """Lists the problems in a file."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from autotune._core import registry
 from autotune._study.workloads import read_workload
+from search_spaces.fields import Given
 from search_spaces.files.text import File
 
 
-def workload(
-    space: str, file: File, *, dims: Mapping[str, Any] | None = None
-) -> list[dict[str, Any]]:
+def workload(space: str, file: File, *, dims: Given | None = None) -> list[dict[str, Any]]:
     """The distinct problems in a file, each with its `name` and its total `count`.
 
     `dims` gives values to the sizes that a model leaves open.

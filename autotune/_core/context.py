@@ -1,10 +1,9 @@
 """A space on a target under given options: what every command starts from."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from autotune._core.records import Source, key
 from autotune._core.results import Baseline, Result
 from runners.runner import Trust
 from search_spaces.configs import Configs, Floats
-from search_spaces.fields import Config, Options, Problem
+from search_spaces.fields import Config, Given, Options, Problem
 from search_spaces.heuristic import Heuristic
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target
@@ -33,7 +32,7 @@ class Context:
         cls,
         plugin: Plugin,
         target: TargetName | Target,
-        options: Mapping[str, Any] | None = None,
+        options: Given | None = None,
         heuristic: str | None = None,
     ) -> "Context":
         if not isinstance(target, Target):

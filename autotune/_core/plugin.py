@@ -11,7 +11,7 @@ from runners.runner import Outcome, Runner, RunnerFactory, Trust
 from runners.verification import Checker
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, unknown
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.heuristic import Heuristic
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
@@ -52,7 +52,7 @@ class Plugin:
     def runner(
         self,
         kind: str | None = None,
-        settings: Mapping[str, Any] | None = None,
+        settings: Given | None = None,
         folder: Path = Path(),
     ) -> Runner:
         built_in = self.built_in_runners
@@ -84,7 +84,7 @@ class ModelRunner(Runner):
         self._model = model
         self.accuracy = model.accuracy
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return self._model.identity(target)
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:

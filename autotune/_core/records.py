@@ -2,13 +2,12 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
 from runners.runner import Outcome, Runner, Trust
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 
@@ -45,10 +44,10 @@ class Source:
     kind: str
     name: str
     trust: Trust
-    identity: Mapping[str, Any]
+    identity: JsonObject
 
     @classmethod
-    def named(cls, kind: str, name: str, trust: Trust, identity: Mapping[str, Any]) -> "Source":
+    def named(cls, kind: str, name: str, trust: Trust, identity: JsonObject) -> "Source":
         return cls(digest(kind, name, trust, identity), kind, name, trust, identity)
 
     @classmethod

@@ -1,16 +1,15 @@
 """Binds a space that a user declared or imported."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from autotune._core.plugin import Plugin
 from search_spaces.declared.recorded import RecordedSpace
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 
 
 def user_plugin(
     name: str,
-    definition: Mapping[str, Any],
+    definition: JsonObject,
     model: str | Callable[[Problem, Config], float] | None = None,
 ) -> Plugin:
     if "parameters" not in definition:

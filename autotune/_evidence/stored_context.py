@@ -1,13 +1,12 @@
 """Resolves the names in a query against what is installed and what a store remembers."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
 
 from autotune._core import registry
 from autotune._core.context import Context, TargetName
 from autotune._store.store import Store
 from search_spaces.errors import InputError, nearest, unknown
+from search_spaces.fields import Given
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target, is_file
 
@@ -35,7 +34,7 @@ def stored_context(
     store: Store,
     space: str,
     target: TargetName,
-    options: Mapping[str, Any] | None,
+    options: Given | None,
     heuristic: str | None,
 ) -> Context:
     plugin = registry.load(space, store.definitions(space))

@@ -14,7 +14,7 @@ from autotune._store.store import Store, result_row
 from runners.runner import Outcome, Status, Trust
 from runners.units import convert, require_convertible
 from search_spaces.declared.recorded import plain_value
-from search_spaces.fields import Config, Problem, whole_number
+from search_spaces.fields import Config, Facts, Problem, whole_number
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 
@@ -108,7 +108,7 @@ class Intake:
         if len(self._rows) == BATCH_ROWS:
             self._flush()
 
-    def _outcome(self, item: Item, facts: Mapping[str, Any], source: Source) -> Outcome:
+    def _outcome(self, item: Item, facts: Facts, source: Source) -> Outcome:
         outcome, exported = item.outcome, item.record
         unit = (
             self._context["sources"][exported["source"]]["unit"]

@@ -2,12 +2,12 @@
 
 import json
 import logging
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from autotune._exchange.results_file import Item, ResultsFile, timed
 from search_spaces.errors import InputError
+from search_spaces.fields import JsonObject
 
 log = logging.getLogger("autotune")
 
@@ -30,7 +30,7 @@ def mended_cache(path: Path, text: str) -> Any:
     return None
 
 
-def read_cache(path: Path, data: Mapping[str, Any]) -> ResultsFile:
+def read_cache(path: Path, data: JsonObject) -> ResultsFile:
     names = list(data["tune_params_keys"])
     items = []
     for name, entry in data["cache"].items():

@@ -17,7 +17,7 @@ from autotune._exchange.results_file import OWN_KEY, Item, ResultsFile, failure
 from autotune._search.strategies.asker import quiet_optuna
 from runners.runner import Outcome
 from search_spaces.errors import InputError
-from search_spaces.fields import describe
+from search_spaces.fields import Given, describe
 
 MOST_CHOICES = 8
 """A numeric parameter with more values is drawn on a numeric axis."""
@@ -65,7 +65,7 @@ def _axes(configs: Sequence[Mapping[str, Any]]) -> dict[str, distributions.BaseD
     return axes
 
 
-def _trials(items: Sequence[Item], problem: Mapping[str, Any]) -> Iterator[FrozenTrial]:
+def _trials(items: Sequence[Item], problem: Given) -> Iterator[FrozenTrial]:
     configs = [{k: v for k, v in item.values.items() if k not in problem} for item in items]
     axes = _axes(configs)
     for item, config in zip(items, configs, strict=True):

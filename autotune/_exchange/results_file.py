@@ -1,11 +1,12 @@
 """What every format of results is read into, and written from."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from runners.generic.sampling import RunFailedError, as_cost
 from runners.runner import Outcome, Status, Trust
+from search_spaces.fields import Facts, Given, JsonObject
 from search_spaces.target import Target
 
 OWN_KEY = "autotune"
@@ -21,13 +22,13 @@ _STATUS_WORDS = {
 }
 
 
-def failure(word: str, facts: Mapping[str, Any] | None = None) -> Outcome:
+def failure(word: str, facts: Facts | None = None) -> Outcome:
     """The outcome that another tool's word for a failure stands for."""
     kinds = (kind for part, kind in _STATUS_WORDS.items() if part in word.lower())
     return Outcome(next(kinds, Status.FAILED), facts=facts or {}, log=word)
 
 
-def timed(cost: Any, facts: Mapping[str, Any]) -> Outcome:
+def timed(cost: Any, facts: Facts) -> Outcome:
     """A tool may put a failure's name, or a NaN, where the cost belongs."""
     try:
         return Outcome(cost=as_cost(cost), facts=facts)
@@ -41,11 +42,11 @@ class Item:
 
     place: str
     """Where it is in its file, for messages."""
-    values: Mapping[str, Any]
+    values: Given
     """The problem and the config, and perhaps columns that are neither."""
     outcome: Outcome
     target: str = ""
-    record: Mapping[str, Any] = field(default_factory=dict)
+    record: JsonObject = field(default_factory=dict)
     """In an export: its id, source, purpose and time, and its samples, facts and log."""
 
 
@@ -56,11 +57,11 @@ class ResultsFile:
     unit: str
     source: str
     trust: Trust = Trust.HARDWARE
-    identity: Mapping[str, Any] = field(default_factory=dict)
+    identity: JsonObject = field(default_factory=dict)
     """What sets its results apart from others of the same source's name."""
     target: str = ""
     """The device that the file names, which `--target` renames."""
-    context: Mapping[str, Any] = field(default_factory=dict)
+    context: JsonObject = field(default_factory=dict)
     """In an export: the space's definition, and the targets, sources and problems' labels."""
     scale: Callable[[Target], float] | None = None
     """What brings a cost to `unit`, where that depends on the target."""

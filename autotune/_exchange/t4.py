@@ -11,6 +11,7 @@ from autotune._exchange.results_file import OWN_KEY, Item, ResultsFile, failure,
 from runners.runner import Outcome, Status
 from runners.units import convert
 from search_spaces.errors import InputError, unknown
+from search_spaces.fields import JsonObject
 
 SCHEMA_VERSION = "1.0.0"
 UNITS = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "s": "seconds"}
@@ -26,13 +27,13 @@ _INVALIDITY = {
 }
 
 
-def _objective(result: Mapping[str, Any]) -> Mapping[str, Any]:
+def _objective(result: JsonObject) -> Mapping[str, Any]:
     measured = {each["name"]: each for each in result.get("measurements") or ()}
     names = ["time", *(result.get("objectives") or ())]
     return next((measured[name] for name in names if name in measured), {})
 
 
-def _unit(objective: Mapping[str, Any], metadata: Mapping[str, Any]) -> str:
+def _unit(objective: JsonObject, metadata: JsonObject) -> str:
     if objective.get("name", "time") != "time":
         raise InputError(f'its objective is "{objective["name"]}", and it has no time to minimise.')
     word = str(objective.get("unit") or metadata.get("timeunit") or "ms").lower()
@@ -41,7 +42,7 @@ def _unit(objective: Mapping[str, Any], metadata: Mapping[str, Any]) -> str:
     return _SPELLINGS.get(word, word)
 
 
-def _item(place: str, result: Mapping[str, Any]) -> Item:
+def _item(place: str, result: JsonObject) -> Item:
     own, objective = dict(result.get(OWN_KEY, {})), _objective(result)
     facts = {m["name"]: m["value"] for m in result.get("measurements") or () if m is not objective}
     facts |= result.get("times") or {}
@@ -59,7 +60,7 @@ def _item(place: str, result: Mapping[str, Any]) -> Item:
     return Item(place, values, outcome, own.pop("target", ""), own)
 
 
-def read_t4(path: Path, data: Mapping[str, Any]) -> ResultsFile:
+def read_t4(path: Path, data: JsonObject) -> ResultsFile:
     metadata = data.get("metadata", {})
     items = [_item(f"{path}, result {n}", each) for n, each in enumerate(data["results"], 1)]
     units = [] if OWN_KEY in metadata else [_unit(_objective(r), metadata) for r in data["results"]]
@@ -76,7 +77,7 @@ def read_t4(path: Path, data: Mapping[str, Any]) -> ResultsFile:
     )
 
 
-def _result(item: Item, context: Mapping[str, Any]) -> dict[str, Any]:
+def _result(item: Item, context: JsonObject) -> dict[str, Any]:
     outcome, unit = item.outcome, context["sources"][item.record["source"]]["unit"]
     problem = {name: item.values[name] for name in context["problem"] if name in item.values}
     name = "time" if unit in UNITS else "cost"

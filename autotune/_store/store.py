@@ -17,7 +17,7 @@ from autotune._store.link import Link, Rows
 from runners.runner import Outcome, Status, Trust
 from search_spaces.declared.recorded import continuing
 from search_spaces.errors import InputError
-from search_spaces.fields import Problem
+from search_spaces.fields import Given, Problem
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 
@@ -118,7 +118,7 @@ class Store:
         target: Target,
         source: Source,
         name: str,
-        settings: Mapping[str, Any],
+        settings: Given,
     ) -> Run:
         """Notes a use of the source, with all that is needed to read its results later."""
         run = Run(uuid.uuid4().hex, space.name, target.name, source.id)

@@ -10,7 +10,7 @@ from autotune._core.context import Context
 from autotune._core.plugin import Plugin
 from autotune._core.records import key
 from search_spaces.errors import at
-from search_spaces.fields import Problem
+from search_spaces.fields import Given, Problem
 from search_spaces.files.csv_file import Row, Sheet
 from search_spaces.target import Target
 
@@ -29,7 +29,7 @@ def problem_groups(
     plugin: Plugin,
     sheet: Sheet,
     by_target: Sequence[tuple[Target, Sequence[Row]]],
-    options: Mapping[str, Any] | None,
+    options: Given | None,
     heuristic: str | None,
 ) -> Iterator[ProblemGroup]:
     space = plugin.space

@@ -2,15 +2,14 @@
 
 import logging
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry, key
 from search_spaces.errors import InputError, NoResultError, at, unknown
-from search_spaces.fields import whole_number
+from search_spaces.fields import Given, whole_number
 from search_spaces.files.columns import read_columns
 from search_spaces.files.text import File
 from search_spaces.space import SearchSpace
@@ -21,7 +20,7 @@ CSV_SUFFIXES = (".csv", ".tsv", ".txt", ".gz")
 log = logging.getLogger("autotune")
 
 
-def read_workload(plugin: Plugin, file: File, dims: Mapping[str, Any]) -> list[Entry]:
+def read_workload(plugin: Plugin, file: File, dims: Given) -> list[Entry]:
     path = Path(file)
     reader = plugin.readers.get(path.suffix.lower().lstrip("."))
     if reader is None:
@@ -65,7 +64,7 @@ def _read_csv(space: SearchSpace, file: File) -> list[Entry]:
     return merged(entries)
 
 
-def inline_entry(space: SearchSpace, values: Mapping[str, Any]) -> Entry:
+def inline_entry(space: SearchSpace, values: Given) -> Entry:
     names = [field.name for field in space.problem_fields]
     for name in values:
         if name not in (*names, *LABELS):

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._evidence.weighing import TIE_MARGIN, Case
 from autotune._tables.table import Quality, Rule, Slower
+from search_spaces.configs import Array
 from search_spaces.expressions.conditions import Holds
 from search_spaces.fields import Config, Problem
 
@@ -100,7 +100,7 @@ def quality(chosen: Sequence[TablePick], most_listed: int | None = None) -> Qual
     )
 
 
-def columns_of(defaults: Mapping[str, Any], cases: Sequence[Case]) -> dict[str, NDArray[Any]]:
+def columns_of(defaults: Mapping[str, Any], cases: Sequence[Case]) -> dict[str, Array]:
     return {
         name: np.array([case.entry.problem.get(name, default) for case in cases])
         for name, default in defaults.items()

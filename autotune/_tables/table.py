@@ -9,7 +9,7 @@ from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.conditions import renamed
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import Expression, evaluate, names, to_python
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Given, JsonObject, Problem
 
 FORMAT_VERSION = 1
 DEFAULT_MAX_RULES = 16
@@ -91,7 +91,7 @@ class Table:
         spellings = self.identifiers
         return [renamed(rule.when, spellings) for rule in self.rules]
 
-    def _filled(self, problem: Mapping[str, Any]) -> dict[str, Any]:
+    def _filled(self, problem: Given) -> dict[str, Any]:
         values = {c.name: problem.get(c.name, c.default) for c in self.problem_columns}
         for name, value in values.items():
             if value is None:
@@ -133,7 +133,7 @@ class Table:
         }
 
     @classmethod
-    def from_json(cls, content: Mapping[str, Any]) -> "Table":
+    def from_json(cls, content: JsonObject) -> "Table":
         fields = dict(content)
         if (version := fields.pop("format_version")) > FORMAT_VERSION:
             raise InputError(

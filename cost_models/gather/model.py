@@ -10,7 +10,7 @@ from cost_models.gather.traffic import touched_bytes, traffic
 from cost_models.model import Breakdown, Term
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Configs, Floats
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.gather.gpu import SECTION, Gpu, Rates, rates_of
 from search_spaces.gather.kernels import Launches, identity, launches
 from search_spaces.target import Target
@@ -113,7 +113,7 @@ class GatherModel:
         "store_wait_ns",
     )
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, **identity(target)}
 
     def predict(self, problem: Problem, target: Target, configs: Configs) -> Floats:

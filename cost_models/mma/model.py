@@ -11,7 +11,7 @@ from cost_models.mma.rounds import Round, one_round
 from cost_models.model import Breakdown, Term
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Configs, Floats, Ints
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.mma.kernels import Kernels, identity, kernels
 from search_spaces.target import Target
 
@@ -82,7 +82,7 @@ class MmaModel:
     separate: Collection[str] = ("l2_bytes_per_cycle",)
     accuracy = "On timed GEMMs that it was not fitted on, the model's median error is 16%."
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, "coefficients": target.fields[SECTION], **identity(target)}
 
     def predict(self, problem: Problem, target: Target, configs: Configs) -> Floats:

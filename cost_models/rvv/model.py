@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 
 from cost_models.model import Breakdown, Term
 from cost_models.rvv.demands import ONCE, Demands, demands
 from search_spaces.configs import Configs, Floats
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.rvv.core import core_of, figures
 from search_spaces.rvv.strips import Program, programs
 from search_spaces.target import Target
@@ -75,7 +74,7 @@ class RvvModel:
     priors: Mapping[str, float] = asdict(Coefficients())
     separate: Collection[str] = tuple(priors)
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, "coefficients": target.fields[SECTION], **figures(target)}
 
     def predict(self, problem: Problem, target: Target, configs: Configs) -> Floats:

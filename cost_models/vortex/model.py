@@ -2,14 +2,13 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
-from typing import Any
 
 import numpy as np
 
 from cost_models.model import Breakdown, Term
 from cost_models.vortex.demands import Demands, demands
 from search_spaces.configs import Configs, Floats
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.target import Target
 from search_spaces.vortex.launches import Launches, fields_read
 from search_spaces.vortex.machine import machine_of
@@ -110,7 +109,7 @@ class VortexModel:
     priors: Mapping[str, float] = asdict(Coefficients())
     separate: Collection[str] = ()
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         own = {"version": VERSION, "coefficients": target.fields[SECTION]}
         return own | fields_read(machine_of(target))
 

@@ -18,7 +18,7 @@ from runners.settings import MOST_REPEATS, Count, Seconds, Text, ToolSettings, w
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, missing_extra
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.files.sections import validated
 from search_spaces.gather.gpu import FAMILY, gpu_of
 from search_spaces.gather.kernels import STOCK_BLOCK_SIZE, launches
@@ -50,7 +50,7 @@ class OpenClSettings(ToolSettings):
     timeout: Seconds = 600
 
 
-def device_target(device: Mapping[str, Any]) -> Target:
+def device_target(device: JsonObject) -> Target:
     base = next(name for start, name in _NEAREST.items() if device["arch"].startswith(start))
     fields = load_target(FAMILY, base).fields
     told = {
@@ -113,7 +113,7 @@ class OpenClRunner(Runner):
     def local_target(self) -> Target:
         return device_target(self._described)
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         device, gpu = self._described, gpu_of(target)
         if gpu.cus != device["cus"] and target.name not in self._warned:
             self._warned.add(target.name)
@@ -147,13 +147,13 @@ class OpenClRunner(Runner):
         yield from map(_outcome, answers) if answers else [failure] * len(configs)
 
 
-def _outcome(answer: Mapping[str, Any]) -> Outcome:
+def _outcome(answer: JsonObject) -> Outcome:
     if samples := answer.get("samples"):
         return Outcome(cost=statistics.median(samples), samples=samples)
     return Outcome(Status(answer["status"]), log=answer["log"])
 
 
-def create(settings: Mapping[str, Any], folder: Path) -> OpenClRunner:
+def create(settings: Given, folder: Path) -> OpenClRunner:
     if not find_spec("pyopencl"):
         raise missing_extra("opencl", "the opencl runner")
     given = validated(OpenClSettings, dict(settings))

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 import pyopencl
-from numpy.typing import NDArray
 
+from search_spaces.configs import Array
+from search_spaces.fields import JsonObject
 from search_spaces.gather.indices import indices
 from search_spaces.gather.problems import Gather
 
@@ -85,13 +86,13 @@ class _Bench:
             np.arange(g.picks) % 3 == 1
         )
         view = data[:: g.step].reshape(g.outer, g.rows, g.inner)
-        self._expected: NDArray[Any] = np.take(view, picks[0], axis=1).ravel()
+        self._expected: Array = np.take(view, picks[0], axis=1).ravel()
         given = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
         self._data, self._picks = (cl.Buffer(context, given, hostbuf=x) for x in (data, picks))
         self._output = cl.Buffer(context, cl.mem_flags.READ_WRITE, self._expected.nbytes)
         self._picks_a_set, self._launched = g.picks, 0
 
-    def _launch(self, launch: Mapping[str, Any], index_set: int) -> float:
+    def _launch(self, launch: JsonObject, index_set: int) -> float:
         first = np.uint64(index_set * self._picks_a_set)
         sizes = (launch["threads"],), (launch["block_size"],)
         kernel = self._kernels[launch["kernel"]]
@@ -99,11 +100,11 @@ class _Bench:
         event.wait()
         return float(max(event.profile.end - event.profile.start, 1) / 1e3)
 
-    def time_us(self, launch: Mapping[str, Any]) -> float:
+    def time_us(self, launch: JsonObject) -> float:
         self._launched += 1
         return self._launch(launch, self._launched % self._sets)
 
-    def check(self, launch: Mapping[str, Any]) -> dict[str, Any]:
+    def check(self, launch: JsonObject) -> dict[str, Any]:
         found = np.zeros_like(self._expected)
         try:
             cl.enqueue_copy(self._queue, self._output, found)

@@ -1,7 +1,7 @@
 """Plays out a gather: sampled index streams through waves, caches and one CU's queues."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -12,7 +12,7 @@ from runners.gather.compute_unit import Block, Step, play
 from runners.gather.waves import Launch, Trace, trace
 from runners.runner import Outcome, Runner, Trust
 from search_spaces.configs import Configs, Floats
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.gather.gpu import SECTION, Gpu, Rates, rates_of
 from search_spaces.gather.kernels import Launches, identity, launches
 from search_spaces.target import Target
@@ -32,7 +32,7 @@ class GatherSimulator(Runner):
         "12%. The differences between the five kernels are unvalidated."
     )
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, **identity(target)}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:

@@ -16,7 +16,7 @@ from runners.processes.turns import TURNS
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.units import convert
 from search_spaces.errors import InputError, unknown
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.target import Target
 
 DEVICE_VARIABLE = "AUTOTUNE_DEVICE"
@@ -24,7 +24,7 @@ _PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
 _WITH_ESCAPES = re.compile(rf"\{{\{{|\}}\}}|{_PLACEHOLDER.pattern}")
 
 
-def filled(template: str, values: Mapping[str, Any]) -> str:
+def filled(template: str, values: Given) -> str:
     """Replaces each `{name}`. Other braces stay, and doubled ones are halved where `{{` is used."""
 
     def replacement(match: re.Match[str]) -> str:
@@ -67,7 +67,7 @@ class CommandRunner(Runner):
     devices: Sequence[str] = ()
     exclusive: bool = True
     trust: Trust = Trust.HARDWARE
-    marks: Mapping[str, Any] = field(default_factory=dict)
+    marks: JsonObject = field(default_factory=dict)
 
     name = "command"
     spread = "threads"
@@ -75,7 +75,7 @@ class CommandRunner(Runner):
     def __post_init__(self) -> None:
         self.noisy = self.repeats > 1
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         steps = {name: getattr(self, name) for name in ("command", "build", "check", "env")}
         reading = {"cost": self.cost, "cost_key": self.cost_key, "gives": self.unit}
         named = _PLACEHOLDER.findall(json.dumps(steps))
@@ -115,7 +115,7 @@ class CommandRunner(Runner):
             return sampled(once, self.warmup, self.repeats)
 
     def _step(
-        self, arguments: Sequence[str], values: Mapping[str, Any], fault: Status, stdin: str = ""
+        self, arguments: Sequence[str], values: Given, fault: Status, stdin: str = ""
     ) -> Finished:
         env = {name: filled(value, values) for name, value in self.env.items()}
         ended = run_process(

@@ -2,7 +2,7 @@
 
 import hashlib
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from inspect import unwrap
@@ -13,7 +13,7 @@ from runners.generic.sampling import RunFailedError, as_cost, sampled
 from runners.processes.programs import LOG_CHARACTERS
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.units import convert
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.target import Target
 
 Measure = Callable[[Problem, Config], Any]
@@ -53,7 +53,7 @@ class FunctionRunner(Runner):
     warmup: int = 0
     repeats: int = 1
     trust: Trust = Trust.HARDWARE
-    marks: Mapping[str, Any] = field(default_factory=dict)
+    marks: JsonObject = field(default_factory=dict)
     """What else identifies it: a version, and the digests of watched files."""
 
     name = "function"
@@ -62,7 +62,7 @@ class FunctionRunner(Runner):
     def __post_init__(self) -> None:
         self.noisy = self.repeats > 1
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         units = {"unit": self.stored_unit, "gives": self.unit}
         return {**fingerprint(self.measure), **units, **self.marks}
 

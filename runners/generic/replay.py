@@ -3,14 +3,14 @@
 import hashlib
 import json
 import statistics
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from runners.generic.settings import Outside
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.units import convert, require_convertible
-from search_spaces.fields import Config, Field, Problem
+from search_spaces.fields import Config, Field, Given, JsonObject, Problem
 from search_spaces.files.text import read_bytes
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
@@ -40,7 +40,7 @@ class ReplayRunner(Runner):
         self._has_problems = any(field.name in columns for field in space.problem_fields)
         self._recorded: dict[str, list[Outcome]] = {}
 
-    def add(self, target: str, values: Mapping[str, Any], outcome: Outcome) -> None:
+    def add(self, target: str, values: Given, outcome: Outcome) -> None:
         """A result that names no target answers for any."""
         space = self._space
         problem = space.problem(_only(space.problem_fields, values)) if self._has_problems else {}
@@ -51,7 +51,7 @@ class ReplayRunner(Runner):
         outcomes = self._recorded.setdefault(_key(target, problem, config), [])
         outcomes.append(Outcome(outcome.status, cost, log=outcome.log))
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {"unit": self._stored_unit, "recording": self._digest}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
@@ -61,7 +61,7 @@ class ReplayRunner(Runner):
             yield _together(own or self._recorded.get(_key("", asked, config), [_MISSING]))
 
 
-def _only(fields: Sequence[Field], values: Mapping[str, Any]) -> dict[str, Any]:
+def _only(fields: Sequence[Field], values: Given) -> dict[str, Any]:
     return {field.name: values[field.name] for field in fields if field.name in values}
 
 

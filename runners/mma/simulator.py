@@ -1,13 +1,12 @@
 """Plays out an MMA kernel: workgroups over the chip's CUs, and waves within a CU."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from runners.mma.chip import kernel_cycles
 from runners.mma.program import Timings, programs
 from runners.runner import Outcome, Runner, Trust
 from search_spaces.configs import Configs
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.mma.kernels import identity, kernels
 from search_spaces.target import Target
 
@@ -40,7 +39,7 @@ class MmaSimulator(Runner):
     priors = PRIORS
     accuracy = "On timed GEMMs that it was not fitted on, the simulator's median error is 16%."
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, "timings": target.fields[SECTION], **identity(target)}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:

@@ -1,13 +1,12 @@
 """Runs another runner in a child process, one candidate each, so that it may crash or hang."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from runners.policy import Policy
 from runners.processes.child import ChildError, call_once
 from runners.runner import Outcome, Runner
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.target import Target
 
 
@@ -23,7 +22,7 @@ class Isolated(Runner):
     def policy(self) -> Policy:
         return self._inner.policy
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return self._inner.identity(target)
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:

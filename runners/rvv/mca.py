@@ -2,17 +2,16 @@
 
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from runners.processes.programs import Finished, run_process
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.rvv.assembly import around_loop, loop_body
 from runners.settings import Seconds, Text, ToolSettings
 from search_spaces.errors import InputError
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.files.sections import validated
 from search_spaces.rvv.core import core_of
 from search_spaces.rvv.strips import Program, Trips, programs
@@ -42,7 +41,7 @@ class LlvmMca(Runner):
     spread = "threads"
     accuracy = "On timed loops, llvm-mca's LMUL costs 1.01x the best. It knows no memory."
 
-    def __init__(self, settings: Mapping[str, Any], folder: Path) -> None:
+    def __init__(self, settings: Given, folder: Path) -> None:
         given = validated(McaSettings, dict(settings))
         program = given.program or find_program()
         if not program:
@@ -70,7 +69,7 @@ class LlvmMca(Runner):
             'core\'s with cpu = "spacemit-x60" under [runner].'
         )
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         cpu, vlen = self._cpu_of(target), target.fields["vlen"]
         return {"version": VERSION, "llvm": self._version, "cpu": cpu, "vlen": vlen}
 

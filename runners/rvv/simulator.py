@@ -1,12 +1,11 @@
 """Plays a loop out on the pipeline, trip by trip, until its pace is steady."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any
 
 from runners.runner import Outcome, Runner, Trust
 from runners.rvv.pipeline import Decoded, Pipeline, Timings, decode
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.rvv.core import Core, core_of, figures
 from search_spaces.rvv.strips import Program, Trips, programs
 from search_spaces.target import Target
@@ -53,7 +52,7 @@ class RvvSimulator(Runner):
     priors = PRIORS
     accuracy = "On timed loops that it was not fitted on, the sim's LMUL costs 1.01x the best."
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, "timings": target.fields[SECTION], **figures(target)}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:

@@ -1,6 +1,6 @@
 """Plays out a launch on Vortex: the boot, the spawn, and rounds of blocks on each warp."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from runners.vortex.cores import Socket
 from runners.vortex.program import ARRAY_SPACING, Kind, Step, Timings, program
 from runners.vortex.warps import Warp, place_warps
 from search_spaces.configs import Configs
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.target import Target
 from search_spaces.vortex.launches import Launches, fields_read
 from search_spaces.vortex.machine import Machine, machine_of
@@ -78,7 +78,7 @@ class VortexSimulator(Runner):
         "On simx runs of kernels that it was not fitted on, the simulator's median error is 6%."
     )
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         own = {"version": VERSION, "timings": target.fields[SECTION]}
         return own | fields_read(machine_of(target))
 

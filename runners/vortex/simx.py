@@ -12,7 +12,7 @@ from runners.processes.programs import run_process
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.settings import Command, Seconds, ToolSettings, Words, watched
 from runners.vortex import logs
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.files.sections import validated
 from search_spaces.target import Target
 from search_spaces.vortex.machine import machine_of
@@ -25,7 +25,7 @@ class SimxSettings(ToolSettings):
     watch: Words = Field(default=[])
 
 
-def make_runner(settings: Mapping[str, Any], folder: Path) -> Runner:
+def make_runner(settings: Given, folder: Path) -> Runner:
     given = validated(SimxSettings, dict(settings))
     return SimxRunner(folder, given.command, given.timeout, watched(folder, given.watch))
 
@@ -47,7 +47,7 @@ class SimxRunner(Runner):
     trust = Trust.OUTSIDE_SIMULATOR
     spread = "threads"
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {"command": list(self.command), "watch": self.watched, **_hardware(target)}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:

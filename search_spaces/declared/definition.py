@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from search_spaces.configs import Array
 from search_spaces.declared.declaration import Space, spelling
 from search_spaces.declared.recorded import typed_columns
 from search_spaces.errors import InputError
+from search_spaces.fields import JsonObject
 
 CODE = np.dtype("<u2")
 
@@ -46,7 +47,7 @@ def _packed(space: Space) -> str | None:
     return base64.b64encode(zlib.compress(table.tobytes())).decode()
 
 
-def unpacked(definition: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+def unpacked(definition: JsonObject) -> dict[str, Array]:
     """For each parameter, the position of each listed config's value."""
     codes = np.frombuffer(zlib.decompress(base64.b64decode(definition["listed"])), dtype=CODE)
     names = definition["parameters"]

@@ -7,7 +7,16 @@ from typing import Any
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError
 from search_spaces.expressions.tree import TRUE, Expression
-from search_spaces.fields import Config, Field, Options, Problem, Value, parse_fields
+from search_spaces.fields import (
+    Config,
+    Field,
+    Given,
+    JsonObject,
+    Options,
+    Problem,
+    Value,
+    parse_fields,
+)
 from search_spaces.files.numbers import parse_number
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target
@@ -66,7 +75,7 @@ def _parse(name: str, kind: type, given: Any) -> Value:
     return value
 
 
-def continuing(new: Mapping[str, Any], stored: Mapping[str, Any]) -> dict[str, Any]:
+def continuing(new: JsonObject, stored: JsonObject) -> dict[str, Any]:
     """The new definition, with what is needed to go on reading the results of the stored one."""
 
     def names(columns: Iterable[list[str]]) -> frozenset[str]:
@@ -96,7 +105,7 @@ def _problem_fields(columns: Sequence[Sequence[str]]) -> list[Field]:
 class RecordedSpace(SearchSpace):
     is_users = True
 
-    def __init__(self, name: str, definition: Mapping[str, Any]) -> None:
+    def __init__(self, name: str, definition: JsonObject) -> None:
         self.name, self.unit, self._definition = name, definition["unit"], definition
         self.problem_fields = _problem_fields(definition["problem"])
         # A parameter may be blank where another one makes it meaningless.
@@ -105,7 +114,7 @@ class RecordedSpace(SearchSpace):
             for column, kind in definition["config"]
         ]
 
-    def problem(self, values: Mapping[str, Any]) -> Problem:
+    def problem(self, values: Given) -> Problem:
         """A problem may also have the columns that the space had when it was tuned."""
         given = {name for name, value in values.items() if value not in (None, "")}
         for columns in self._definition.get("earlier_problems", ()):
@@ -113,7 +122,7 @@ class RecordedSpace(SearchSpace):
                 return parse_fields(_problem_fields(columns), {n: values[n] for n in given}, "key")
         return super().problem(values)
 
-    def definition(self) -> Mapping[str, Any]:
+    def definition(self) -> JsonObject:
         return self._definition
 
     def candidates(self, problem: Problem, target: Target, options: Options) -> Candidates:

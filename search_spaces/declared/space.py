@@ -15,7 +15,7 @@ from search_spaces.declared.targets import labelled_target
 from search_spaces.errors import at, unknown
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import Expression, all_of, names, substitute
-from search_spaces.fields import Config, Field, Options, Problem, Value
+from search_spaces.fields import Config, Field, JsonObject, Options, Problem, Value
 from search_spaces.heuristic import Heuristic
 from search_spaces.space import Candidates
 from search_spaces.target import Target
@@ -35,7 +35,7 @@ def _declared(values: Mapping[tuple[bool, Value], Value], given: Any) -> Value:
 class DeclaredSpace(RecordedSpace):
     is_declared = True
 
-    def __init__(self, name: str, definition: Mapping[str, Any]) -> None:
+    def __init__(self, name: str, definition: JsonObject) -> None:
         super().__init__(name, definition)
         self._values: Mapping[str, Sequence[Value]] = definition["parameters"]
         self._spellings = {p: {spelling(v): v for v in each} for p, each in self._values.items()}

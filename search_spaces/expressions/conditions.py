@@ -2,12 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from search_spaces.configs import Bools, Ints
+from search_spaces.configs import Array, Bools, Ints
 from search_spaces.expressions.tree import (
     Constant,
     Expression,
@@ -26,7 +24,7 @@ _NEVER_ZERO = ("size", "extent")
 class Holds:
     """Which of many problems meet a condition. Conditions share terms, so those are remembered."""
 
-    def __init__(self, columns: Mapping[str, NDArray[Any]], count: int) -> None:
+    def __init__(self, columns: Mapping[str, Array], count: int) -> None:
         self._columns, self._count = columns, count
         self._terms: dict[Expression, Bools] = {}
 

@@ -3,13 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from numpy.typing import NDArray
-
 from search_spaces.arithmetic import ceil_div
-from search_spaces.configs import Configs
+from search_spaces.configs import Array, Configs
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of
-from search_spaces.fields import Config, Options, Problem
+from search_spaces.fields import Config, Given, Options, Problem
 from search_spaces.gather import kernels, legality, problems
 from search_spaces.gather.gpu import FAMILY, gpu_of
 from search_spaces.gather.heuristics import HEURISTICS, trace
@@ -31,7 +29,7 @@ class GatherSpace(SearchSpace):
     heuristics = HEURISTICS
     config_legend = "A gather reads: data[indices]@axis. A config reads: kernel/block size."
 
-    def problem(self, values: Mapping[str, Any]) -> Problem:
+    def problem(self, values: Given) -> Problem:
         return problems.canonical(super().problem(values))
 
     def target(self, name_or_path: str) -> Target:
@@ -59,9 +57,7 @@ class GatherSpace(SearchSpace):
     ) -> list[str]:
         return [legality.reason(problem, gpu_of(target), options, row) for row in configs.rows()]
 
-    def facts(
-        self, problem: Problem, target: Target, configs: Configs
-    ) -> Mapping[str, NDArray[Any]]:
+    def facts(self, problem: Problem, target: Target, configs: Configs) -> Mapping[str, Array]:
         each = launches(problem, target, configs)
         values = (
             each.threads * 0 + each.gather.elements,

@@ -1,14 +1,11 @@
 """The `mma` space."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from numpy.typing import NDArray
-
-from search_spaces.configs import Configs
+from search_spaces.configs import Array, Configs
 from search_spaces.errors import at
 from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of, compare
-from search_spaces.fields import Config, Options, Problem, describe
+from search_spaces.fields import Config, Given, Options, Problem, describe
 from search_spaces.mma import dma, enumeration, legality, problems, schedules
 from search_spaces.mma.gpu import gpu_of
 from search_spaces.mma.heuristics import HEURISTICS
@@ -48,7 +45,7 @@ class MmaSpace(SearchSpace):
         "A schedule reads: tile MxNxK, subgroups MxN, intrinsic MxK, load (*3 for three stages)."
     )
 
-    def problem(self, values: Mapping[str, Any]) -> Problem:
+    def problem(self, values: Given) -> Problem:
         problem = super().problem(values)
         problems.check(problem)
         return problem
@@ -78,9 +75,7 @@ class MmaSpace(SearchSpace):
                 reasons[index] = reasons[index] or violation.reason(index)
         return reasons
 
-    def facts(
-        self, problem: Problem, target: Target, configs: Configs
-    ) -> Mapping[str, NDArray[Any]]:
+    def facts(self, problem: Problem, target: Target, configs: Configs) -> Mapping[str, Array]:
         built = kernels(problem, target, configs)
         registers = built.registers
         values = (built.lds_bytes, registers.allocated, registers.spills, built.transfers.widths())

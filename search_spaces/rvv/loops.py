@@ -1,13 +1,12 @@
 """A problem of the space: one strip-mined loop, run over `n` elements."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 from search_spaces.errors import InputError
-from search_spaces.fields import Problem
+from search_spaces.fields import Given, Problem
 from search_spaces.rvv import dataflow
 from search_spaces.rvv.columns import ALL, AUTO, DEFAULTS, FIELDS, NONE
 from search_spaces.rvv.dataflow import Op
@@ -71,7 +70,7 @@ class Loop:
         )
 
 
-def loop_of(problem: Mapping[str, Any]) -> Loop:
+def loop_of(problem: Given) -> Loop:
     return _loop(
         **{name: value for name, value in (DEFAULTS | dict(problem)).items() if name != "n"}
     )

@@ -4,12 +4,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from search_spaces.configs import Configs
+from search_spaces.configs import Array, Configs
 from search_spaces.errors import at
 from search_spaces.expressions.tree import Expression, Name, all_of, compare
-from search_spaces.fields import Config, Options, Problem
+from search_spaces.fields import Config, Given, Options, Problem
 from search_spaces.rvv import attributes, intrinsics, legality, loops
 from search_spaces.rvv.attributes import Attributes
 from search_spaces.rvv.columns import AUTO, DEFAULTS, FIELDS
@@ -46,19 +45,19 @@ class RvvSpace(SearchSpace):
     def refuse(self, key: str) -> None:
         attributes.refuse(key)
 
-    def _refuse_strangers(self, values: Mapping[str, Any], known: Sequence[Any]) -> None:
+    def _refuse_strangers(self, values: Given, known: Sequence[Any]) -> None:
         for key in sorted(set(values) - {field.name for field in known}):
             self.refuse(key)
 
-    def problem(self, values: Mapping[str, Any]) -> Problem:
+    def problem(self, values: Given) -> Problem:
         self._refuse_strangers(values, self.problem_fields)
         return loops.canonical(super().problem(values))
 
-    def config(self, values: Mapping[str, Any]) -> Config:
+    def config(self, values: Given) -> Config:
         self._refuse_strangers(values, self.config_fields)
         return super().config(values)
 
-    def options(self, values: Mapping[str, Any]) -> Options:
+    def options(self, values: Given) -> Options:
         self._refuse_strangers(values, self.option_fields)
         return super().options(values)
 
@@ -93,9 +92,7 @@ class RvvSpace(SearchSpace):
             legality.reason(loop, core, Attributes.of(loop, c), options) for c in configs.rows()
         ]
 
-    def facts(
-        self, problem: Problem, target: Target, configs: Configs
-    ) -> Mapping[str, NDArray[Any]]:
+    def facts(self, problem: Problem, target: Target, configs: Configs) -> Mapping[str, Array]:
         core, rows = core_of(target), []
         for built in programs(problem, configs.rows()):
             texts = ["", ""]

@@ -9,7 +9,7 @@ from typing import Any
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.parsing import LONGEST_TEXT, convert, parse
 from search_spaces.expressions.tree import Expression, names, to_python
-from search_spaces.fields import Field, Problem, integer
+from search_spaces.fields import Field, Given, Problem, integer
 from search_spaces.files.numbers import parse_number
 from search_spaces.vortex.accesses import MOST_COUNT, format_accesses, parse_accesses
 
@@ -142,7 +142,7 @@ FIELDS = (
 )
 
 
-def with_formulas_moved(values: Mapping[str, Any]) -> Mapping[str, Any]:
+def with_formulas_moved(values: Given) -> Mapping[str, Any]:
     """A formula typed in a count's own column goes to `by_block`, so that the column stays a
     number for tables to test."""
     texts = {name: str(values.get(name, "")) for name in COUNTS}

@@ -1,15 +1,13 @@
 """The `vortex` space."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from search_spaces.arithmetic import ceil_div
-from search_spaces.configs import Configs
+from search_spaces.configs import Array, Configs
 from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of, compare
-from search_spaces.fields import Config, Options, Problem, integer
+from search_spaces.fields import Config, Given, Options, Problem, integer
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target, with_defaults
 from search_spaces.vortex import enumeration, legality, problems
@@ -44,7 +42,7 @@ class VortexSpace(SearchSpace):
     fact_names = ("blocks", "resident_blocks", "warning")
     heuristics = HEURISTICS
 
-    def problem(self, values: Mapping[str, Any]) -> Problem:
+    def problem(self, values: Given) -> Problem:
         problem = super().problem(problems.with_formulas_moved(values))
         problems.regions(problem)
         if "by_block" in problem or "{" in problem["loads"] + problem["stores"]:
@@ -90,9 +88,7 @@ class VortexSpace(SearchSpace):
             return {ANY_BLOCK: {**options, "blocks": "all"}}
         return {VARIANTS_ONLY: {**options, "blocks": "variants"}}
 
-    def facts(
-        self, problem: Problem, target: Target, configs: Configs
-    ) -> Mapping[str, NDArray[Any]]:
+    def facts(self, problem: Problem, target: Target, configs: Configs) -> Mapping[str, Array]:
         launches = Launches.of(problem, machine_of(target), configs)
         resident = launches.resident * np.where(launches.packed, launches.machine.threads, 1)
         values = (launches.blocks, resident, np.array(legality.warnings(launches), dtype=object))

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autotune._core.context import Context
 from autotune._core.records import digest, key
@@ -17,7 +16,7 @@ from autotune._tables.learn.fitting import RuleFit, RuleTask
 from autotune._tables.learn.losses import Losses, covering_configs
 from autotune._tables.scoring import TablePick, picks, quality
 from autotune._tables.table import Column, Quality, Rule, Table
-from search_spaces.configs import Ints
+from search_spaces.configs import Array, Ints
 from search_spaces.expressions.tree import Expression
 from search_spaces.fields import Config, Field
 
@@ -74,7 +73,7 @@ class Learner:
         return picks(self._context, rules, cases)
 
 
-def _shapes(columns: Sequence[NDArray[Any]], count: int) -> Ints:
+def _shapes(columns: Sequence[Array], count: int) -> Ints:
     """Numbers the problems in a shuffled order, alike where they differ only in their labels."""
     sizes = [column.tolist() for column in columns if is_size(column)]
     shapes: list[Any] = list(zip(*sizes, strict=True))
@@ -130,13 +129,13 @@ def _is_validated(context: Context, case: Case) -> bool:
     return context.is_validated(case.entry.problem, evidence.source, configs)
 
 
-def _column(field: Field, values: NDArray[Any]) -> Column:
+def _column(field: Field, values: Array) -> Column:
     """An imported column is typed by its first file, and a later one may bring fractions."""
     kind = float if values.dtype.kind == "f" else field.type
     return Column(field.name, kind.__name__, field.default)
 
 
-def _range(column: NDArray[Any]) -> list[Any]:
+def _range(column: Array) -> list[Any]:
     if column.dtype.kind in "if":
         return [column.min().item(), column.max().item()]
     return sorted(set(column.tolist()))

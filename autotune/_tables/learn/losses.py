@@ -3,16 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._evidence.weighing import Case
 from autotune._tables.scoring import columns_of
-from search_spaces.configs import Bools, Floats, Ints
+from search_spaces.configs import Array, Bools, Floats, Ints
 from search_spaces.fields import Config
 
 UNKNOWN_PENALTY = math.log(2)
@@ -21,7 +19,7 @@ LARGEST_LOSS = 20.0
 LIGHTEST_WEIGHT = 1e-4
 """Of the heaviest. With a wider range, sums of losses would not be exact."""
 
-Columns = Mapping[str, NDArray[Any]]
+Columns = Mapping[str, Array]
 
 
 def _own_losses(case: Case) -> tuple[dict[str, float], float]:

@@ -1,7 +1,6 @@
 """Compiles one dispatch, and judges what came out."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from runners.mma.iree import compiler
 from runners.mma.iree.products import Product
 from runners.mma.iree.texts import SpecRule, module_text, spec_text
 from search_spaces.configs import Configs
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Facts, Problem
 from search_spaces.mma.kernels import kernels
 from search_spaces.target import Target
 
@@ -28,7 +27,7 @@ _DMA_SUFFIXES = {"32": "", "128": "x4"}
 @dataclass(frozen=True)
 class Built:
     error: str = ""
-    facts: Mapping[str, Any] = field(default_factory=dict)
+    facts: Facts = field(default_factory=dict)
     configured: str = ""
     """The dispatch, printed with the schedule that it was given."""
 
@@ -102,7 +101,7 @@ def build_schedule(
         return build(module, target, spec_flag(spec), *flags, timeout=timeout)
 
 
-def objection(problem: Problem, target: Target, config: Config, facts: Mapping[str, Any]) -> str:
+def objection(problem: Problem, target: Target, config: Config, facts: Facts) -> str:
     """Why a schedule that compiled is not the kernel that its cost was estimated for."""
     if facts["spills"] > HEAVY_SPILLS:
         return f"it spills {facts['spills']} registers"

@@ -18,7 +18,7 @@ from runners.mma.iree.products import canonical
 from runners.mma.iree.texts import PLACEHOLDER, module_text
 from runners.verification import CheckedOp, Verification, Workload
 from search_spaces.errors import InputError, NoResultError, at
-from search_spaces.fields import describe
+from search_spaces.fields import Facts, describe
 from search_spaces.mma.space import MmaSpace
 from search_spaces.target import Target
 
@@ -62,7 +62,7 @@ def _dispatches(workload: Workload, target: Target, folder: Path) -> list[Dispat
     ]
 
 
-def _difference(facts: Mapping[str, Any], recorded: Mapping[str, Any]) -> str:
+def _difference(facts: Facts, recorded: Mapping[str, Any]) -> str:
     changed = [name for name in ("dma_bits", "lds_bytes") if facts[name] != recorded.get(name)]
     if isinstance(spills := recorded.get("spills"), int) and facts["spills"] > spills + SPILL_SLACK:
         changed.append("spills")

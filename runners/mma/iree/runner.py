@@ -1,7 +1,7 @@
 """The `iree` runners: each compiles candidates, and they differ in where a cost comes from."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -18,7 +18,7 @@ from runners.mma.simulator import MmaSimulator
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.settings import Count, Seconds, Text, ToolSettings
 from search_spaces.errors import InputError
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.files.sections import validated
 from search_spaces.target import Target
 
@@ -36,7 +36,7 @@ class Verifier(Runner):
     def __init__(self, timeout: float = compiler.TIMEOUT_S) -> None:
         self._timeout, self._compiler = timeout, compiler.version()
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         flags = compiler.target_flags(target)
         return {"version": VERSION, "compiler": self._compiler, "flags": flags}
 
@@ -63,7 +63,7 @@ class SimulatingRunner(Verifier):
 
     accuracy = MmaSimulator.accuracy
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {**super().identity(target), "simulator": MmaSimulator().identity(target)}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
@@ -84,7 +84,7 @@ class TimingRunner(Verifier):
         super().__init__(device.timeout)
         self._device, self._repeats, self.noisy = device, repeats, repeats > 1
 
-    def identity(self, target: Target) -> Mapping[str, Any]:
+    def identity(self, target: Target) -> JsonObject:
         return {**super().identity(target), "dispatches": timing.DISPATCHES}
 
     def _compile_default(self, source: Path, target: Target, *flags: str) -> None:
@@ -151,7 +151,7 @@ class IreeSettings(ToolSettings):
         return given
 
 
-def make_runner(settings: Mapping[str, Any], _folder: Path) -> Runner:
+def make_runner(settings: Given, _folder: Path) -> Runner:
     given = validated(IreeSettings, dict(settings))
     found = () if given.device == "none" else timing.hip_devices()
     if found:

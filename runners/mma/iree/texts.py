@@ -9,7 +9,7 @@ from typing import Any
 
 from runners.mma.iree.lowering import compilation_info, read_config
 from runners.mma.iree.products import Product
-from search_spaces.fields import Config, describe
+from search_spaces.fields import Config, Given, describe
 from search_spaces.files.templates import Templates
 from search_spaces.mma.problems import ELEMENT_BITS
 
@@ -97,7 +97,7 @@ def _attribute(value: Any) -> str:
     return json.dumps(value)
 
 
-def _attributes(values: Mapping[str, Any]) -> str:
+def _attributes(values: Given) -> str:
     return ", ".join(f"{name} = {_attribute(value)}" for name, value in values.items())
 
 
