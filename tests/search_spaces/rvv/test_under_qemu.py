@@ -69,8 +69,8 @@ class Lowering:
         body = self.region(self.kernel.header.regions[0])
         return f"static void {name}(long n, char *in, char *out) {{\n{body}}}\n"
 
-    def region(self, statements):
-        return "".join(self.statement(self.nodes[s]) + ";\n" for s in statements if s in self.nodes)
+    def region(self, region):
+        return "".join(self.statement(self.nodes[s]) + ";\n" for s in region.ops if s in self.nodes)
 
     def statement(self, node):
         op, inputs = node.statement.name, [self.name(value) for value in node.inputs]
@@ -99,10 +99,10 @@ class Lowering:
             self.names |= {v: self.name(argument) for v in argument.twins if v.maker is node}
         test, body = node.statement.regions
         starts = (f"__auto_type {self.name(a)} = {self.name(a.start)};" for a in node.arguments)
-        handed = zip(node.arguments, self.nodes[body[-1]].inputs, strict=True)
+        handed = zip(node.arguments, self.nodes[body.ops[-1]].inputs, strict=True)
         return (
             f"{' '.join(starts)} for (;;) {{ {self.region(test)}"
-            f"if (!{self.name(self.nodes[test[-1]].inputs[0])}) break; {self.region(body)}"
+            f"if (!{self.name(self.nodes[test.ops[-1]].inputs[0])}) break; {self.region(body)}"
             f"{''.join(f'{self.name(a)} = {self.name(v)};' for a, v in handed)} }}"
         )
 
