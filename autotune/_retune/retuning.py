@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from autotune._core.context import Context
-from autotune._core.records import Entry, Source
+from autotune._core.records import Entry, Source, key
 from autotune._evidence.reader import Reader
 from autotune._retune.assessment import assess
 from autotune._retune.costs import Costs, ProblemCosts, live_row, stored_row
@@ -18,6 +18,7 @@ from autotune._search.progress import Progress
 from autotune._store.store import Store
 from runners.runner import Runner, Trust
 from search_spaces.errors import NoResultError
+from search_spaces.fields import describe
 from search_spaces.heuristic import Heuristic
 
 RIVALS = 32
@@ -55,13 +56,29 @@ class Retuning:
         ]
         landscape.costs.fill(wanted, self._phase(f"{target.name}: evaluate"))
         if not any(row.evidence.usable for row in rows):
-            raise NoResultError(f"on {target.name}, no config of any problem has a cost.")
+            raise self._nothing_measured(context, rows[0].entry)
         fitting, is_sample = self._phase(f"{target.name}: fit"), not (self.entries or self.source)
         result = assess(landscape, self.heuristic.name, names, fitting, is_sample=is_sample)
         if evaluator:
             store.finish_run(evaluator.run)
+        if all(each.new.cost is None for each in result.problems):
+            raise self._nothing_measured(context, rows[0].entry)
         record(store, context.space, target, rows[0].evidence.source, result)
         return result
+
+    def _nothing_measured(self, context: Context, first: Entry) -> NoResultError:
+        """Names the cause for the first problem's stock config."""
+        stock, target = context.baseline(first.problem) or {}, context.target.name
+        records = self.store.records(context.space.name, target, first.problem, {key(stock)})
+        logs = [
+            each.outcome.log or each.outcome.status for each in records if not each.outcome.cost
+        ]
+        (illegal,) = context.reasons(first.problem, [stock])
+        cause = illegal or (logs[-1].strip().splitlines()[-1] if logs else "it was not measured")
+        return NoResultError(
+            f"on {target}, no config that {self.heuristic.name} can choose has a cost, so nothing "
+            f"was retuned. For {describe(stock)}: {cause.rstrip('.')}."
+        )
 
     def _phase(self, name: str) -> Callable[[int, int], None]:
         return partial(self.progress or (lambda *_: None), name)

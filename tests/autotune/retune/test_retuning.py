@@ -13,6 +13,7 @@ from autotune._retune.results import recall
 from autotune._store.store import open_store
 from autotune._study.starters import default_workload
 from autotune._study.workloads import read_workload
+from runners.runner import Outcome, Status
 from search_spaces.heuristic import NEVER
 
 SIZES = (500, 1500, 3000, 8000, 20000, 60000, 200000)
@@ -298,3 +299,17 @@ def test_a_space_explains_a_name_that_it_refuses_to_tune(cli):
     printed = cli("retune rvv --target x60 --parameter vl")
     assert printed.status == 2
     assert "operand" in printed.err
+
+
+def test_a_retune_that_measured_none_of_the_heuristic_s_choices_has_no_result(cli, monkeypatch):
+    def small_blocks_only(self, problem, target, configs):
+        refusal = Outcome(Status.FAILED, log="INVALID_WORK_GROUP_SIZE")
+        return (Outcome(cost=1) if each["block_size"] <= 256 else refusal for each in configs)
+
+    monkeypatch.setattr(type(registry.load("gather").simulator), "run", small_blocks_only)
+    Path("w.csv").write_text("data_shape,indices_shape\n512x64,48\n")
+    printed = cli("retune gather --target mi300x --workload w.csv")
+    assert (printed.status, printed.out) == (1, "")
+    assert "block_size=1024: INVALID_WORK_GROUP_SIZE" in printed.err
+    assert not list(Path("autotune-out").iterdir())
+    assert retuned(parameters=["block_size"]).parameters["block_size"].new == 256
