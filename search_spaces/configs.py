@@ -55,6 +55,13 @@ class Configs:
         code = int(self._codes(name, [value])[0])
         return None if code == _ABSENT else code
 
+    def equal(self, row: Config) -> Bools:
+        """Which of these configs are that one."""
+        same = np.ones(len(self), dtype=np.bool_)
+        for name, column in self.columns.items():
+            same &= column == self._codes(name, [row.get(name, "")])[0]
+        return same
+
     def positions(self, rows: Sequence[Config]) -> Ints:
         """Where each of the rows lies among these configs; -1 for one that is absent."""
         if not (rows and len(self)):

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from search_spaces.configs import Array, Configs
+from search_spaces.configs import Array, Configs, Floats
 from search_spaces.expressions.tree import Expression, Name
 from search_spaces.fields import (
     Config,
@@ -109,6 +109,16 @@ class SearchSpace(ABC):
     def validated(self, problem: Problem, target: Target, config: Config) -> bool:
         """Whether the space's model and simulator were checked on measurements like this."""
         return False
+
+    def doubts(
+        self, problem: Problem, target: Target, options: Options, configs: Configs
+    ) -> Floats | None:
+        """A factor from 1 for each config, by which its estimated cost counts more in any choice.
+
+        It is above 1 for a config unlike those that the model and simulator were checked on. None
+        charges nothing.
+        """
+        return None
 
     def features(self) -> Sequence[Expression | str]:
         """The quantities that a table's rules may test, such as `"m * n"`."""

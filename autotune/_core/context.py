@@ -73,16 +73,34 @@ class Context:
         stock = replace(self, options=self.space.options({}))
         return any(not each.reasons(problem, [baseline])[0] for each in (self, stock))
 
+    def doubts(self, problem: Problem, configs: Configs, source: Source | None = None) -> Floats:
+        """The factor by which each config's cost counts more in a choice. The baseline's is 1.
+
+        Only the built-in model and simulator are doubted. With no `source`, costs are the model's.
+        """
+        is_estimate = source is None or source.kind in self.plugin.built_in_runners
+        factors = None
+        if is_estimate and len(configs):
+            factors = self.space.doubts(problem, self.target, self.options, configs)
+        if factors is None:
+            return np.ones(len(configs))
+        baseline = self.baseline(problem)
+        return np.where(configs.equal(baseline), 1.0, factors) if baseline else factors
+
     def ranked(self, problem: Problem, most: int | None = None) -> tuple[Candidates, Floats | None]:
-        """The candidates, best first by the model, and their predicted costs if it has any."""
+        """The candidates and their predicted costs, if there is a model.
+
+        They are in the order of cost times doubt, but the costs are given without it.
+        """
         found = self.space.candidates(problem, self.target, self.options)
         if not self.plugin.model or not len(found.configs):
             return found, None
         costs = self.plugin.model.predict(problem, self.target, found.configs)
+        charged = costs * self.doubts(problem, found.configs)
         kept = np.arange(len(costs))
         if most is not None and most < len(costs):
-            kept = np.flatnonzero(costs <= np.partition(costs, most)[most])
-        order = kept[np.argsort(costs[kept], kind="stable")][:most]
+            kept = np.flatnonzero(charged <= np.partition(charged, most)[most])
+        order = kept[np.argsort(charged[kept], kind="stable")][:most]
         return replace(found, configs=found.configs.take(order)), costs[order]
 
     def is_retired(self, source: Source) -> bool:

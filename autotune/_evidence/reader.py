@@ -83,8 +83,10 @@ class Reader:
             # Whether that failure counts depends on the rest of its source's results.
             return self.read(problem)
         answer = self._first_usable(problem, records, [source])
-        tallies = answer.evidence.usable.values() if answer.evidence else ()
-        return answer if any(tally.cost < bound for tally in tallies) else None
+        evidence = answer.evidence
+        if evidence and min(map(evidence.charged_cost, evidence.usable)) < bound:
+            return answer
+        return None
 
     def cases(self, entries: Iterable[Entry]) -> list[Case]:
         """The entries that have usable results."""

@@ -12,6 +12,7 @@ from autotune._core.records import Entry, Purpose, Record, Source, key
 from autotune._core.results import Baseline, Result
 from autotune._evidence.failures import ruled_out
 from runners.runner import Status, Trust
+from search_spaces.configs import Configs
 from search_spaces.fields import Config, Problem
 
 TIE_MARGIN = 0.02
@@ -49,26 +50,33 @@ class Evidence:
     baseline: Tally | None
     verified: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The facts of each config that a verifier passed, by key."""
+    doubts: Mapping[str, float] = field(default_factory=dict)
+    """The factor for each usable config that is charged for doubt, by key."""
+
+    def charged_cost(self, config_key: str) -> float:
+        """What a usable config counts as in a choice: its cost, times any doubt of that cost."""
+        return self.usable[config_key].cost * self.doubts.get(config_key, 1.0)
 
     @property
     def ranked(self) -> list[str]:
-        """The keys of the usable configs, cheapest first."""
+        """The keys of the usable configs, cheapest first once doubt is charged."""
         return sorted(self.usable, key=self._rank)
 
     def _rank(self, name: str) -> tuple[float, str]:
-        return self.usable[name].cost, name
+        return self.charged_cost(name), name
 
     @property
     def winner(self) -> Tally:
         """The cheapest config, unless the baseline ties with it."""
-        best = self.usable[min(self.usable, key=self._rank)]
+        cheapest = min(self.usable, key=self._rank)
+        best = self.usable[cheapest]
         baseline = self.baseline
         if baseline is None or key(baseline.config) not in self.usable:
             return best
         margin = max(best.spread, baseline.spread)
         if self.source.trust != Trust.HARDWARE:
             margin = max(margin, TIE_MARGIN * baseline.cost)
-        return baseline if baseline.cost - best.cost <= margin else best
+        return baseline if baseline.cost - self.charged_cost(cheapest) <= margin else best
 
     def result(self, context: Context, problem: Problem) -> Result:
         baseline = None
@@ -104,7 +112,18 @@ def weigh(
         if record.purpose == Purpose.VERIFY and record.outcome.status == Status.OK
     }
     baseline = tallies.get(key(context.baseline(problem)))
-    return Evidence(source, usable, frozenset(failed), baseline, verified)
+    doubts = _doubts(context, problem, usable, source)
+    return Evidence(source, usable, frozenset(failed), baseline, verified, doubts)
+
+
+def _doubts(
+    context: Context, problem: Problem, usable: Mapping[str, Tally], source: Source
+) -> dict[str, float]:
+    if source.kind not in context.plugin.built_in_runners:
+        return {}
+    configs = Configs.from_rows([tally.config for tally in usable.values()])
+    factors = context.doubts(problem, configs).tolist()
+    return {name: factor for name, factor in zip(usable, factors, strict=True) if factor > 1}
 
 
 def _tallies(records: Sequence[Record]) -> dict[str, Tally]:

@@ -135,8 +135,10 @@ class ProblemSearch:
                 return
             picks = [asker.ask() for _ in range(size)]
             yield from self._evaluate([asker.pool.configs.row(index) for index in picks])
-            for index, record in zip(picks, self._records[-size:], strict=True):
-                asker.tell(index, record.outcome.cost or math.inf)
+            picked = asker.pool.configs.take(np.array(picks))
+            doubts = self.context.doubts(self.problem, picked, self.source).tolist()
+            for index, record, doubt in zip(picks, self._records[-size:], doubts, strict=True):
+                asker.tell(index, (record.outcome.cost or math.inf) * doubt)
                 succeeded = succeeded or record.outcome.status == Status.OK
             tried += size
             if not succeeded and self.patience <= tried < left:
@@ -178,6 +180,6 @@ class ProblemSearch:
         evidence = weigh(self.context, self.problem, self._records, self.source)
         tried = evidence.failed | {record.config_key for record in self._own}
         costs = dict.fromkeys(tried, math.inf)
-        costs |= {name: tally.cost for name, tally in evidence.usable.items()}
+        costs |= {name: evidence.charged_cost(name) for name in evidence.usable}
         configs = {record.config_key: record.config for record in self._records}
         return [(configs[name], cost) for name, cost in sorted(costs.items())]

@@ -15,6 +15,7 @@ OPTIONS: tuple[Field, ...] = (
     choice("dma_rule", dma.RULES, "subgroup"),
     choice("dma_alignment", ["soft", "hard", "off"], "soft"),
     choice("padding", ["auto", "never"], "auto"),
+    choice("doubt", ["charge", "ignore"], "charge"),
     *(several(field) for field in FIELDS if field.name in PINS),
 )
 WORD_BITS = 32

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from search_spaces.configs import Array, Configs
+from search_spaces.configs import Array, Configs, Floats
 from search_spaces.errors import at
 from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of, compare
 from search_spaces.fields import Config, Given, Options, Problem, describe
-from search_spaces.mma import dma, enumeration, legality, problems, schedules
+from search_spaces.mma import dma, doubt, enumeration, legality, problems, schedules
 from search_spaces.mma.gpu import gpu_of
 from search_spaces.mma.heuristics import HEURISTICS
 from search_spaces.mma.intrinsics import intrinsic
@@ -111,6 +111,13 @@ class MmaSpace(SearchSpace):
             and not intrinsic(config["intrinsic"]).virtual
             and all(problem[dim] % size == 0 for dim, size in _tile(config).items())
         )
+
+    def doubts(
+        self, problem: Problem, target: Target, options: Options, configs: Configs
+    ) -> Floats | None:
+        if options["doubt"] == "ignore":
+            return None
+        return doubt.doubts(Schedules(Gemm(**problem), gpu_of(target), configs))
 
     def features(self) -> Sequence[Expression]:
         m, n, k, batch = map(Name, ("m", "n", "k", "batch"))

@@ -29,7 +29,7 @@ class PoolMaker:
     problem: Problem
     found: Candidates
     predicted: Floats | None
-    """In rising order, as the candidates are."""
+    """The model's cost of each candidate, before any charge for doubt."""
     neighbours: Sequence[Neighbour]
     focused: bool
 
@@ -40,6 +40,8 @@ class PoolMaker:
             configs, lasts = self._part(known, rng), max(TRIALS_A_PART, len(known) // 4)
             if model := self.context.plugin.model:
                 predicted = model.predict(self.problem, self.context.target, configs)
+        if predicted is not None:
+            predicted = predicted * self.context.doubts(self.problem, configs)
         pool = Pool(configs)
         modelled = [] if predicted is None else [merit(predicted.min() / predicted)]
         pool.hints = [*hints_from(self.neighbours, pool), *modelled]
