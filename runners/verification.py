@@ -1,7 +1,7 @@
 """What a real compiler makes of a workload, given a file that was written for it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from search_spaces.fields import Config, Facts, Problem
@@ -35,6 +35,22 @@ class Verification:
     @property
     def ok(self) -> bool:
         return not self.unmatched and all(op.status == "ok" for op in self.ops)
+
+
+def combined(parts: Sequence[Verification]) -> Verification:
+    """For several workloads together: a rule need only apply in one of them."""
+    idle = [
+        rule
+        for rule in (*parts[0].unmatched, *parts[0].shadowed)
+        if all(rule in (*part.unmatched, *part.shadowed) for part in parts)
+    ]
+    unmatched = [rule for rule in idle if all(rule in part.unmatched for part in parts)]
+    return replace(
+        parts[0],
+        ops=[op for part in parts for op in part.ops],
+        unmatched=unmatched,
+        shadowed=[rule for rule in idle if rule not in unmatched],
+    )
 
 
 @dataclass(frozen=True)

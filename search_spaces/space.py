@@ -48,6 +48,9 @@ class SearchSpace(ABC):
     def problem(self, values: Given) -> Problem:
         return parse_fields(self.problem_fields, values, "problem key")
 
+    def require_a_config(self, problem: Problem) -> None:  # noqa: B027
+        """Raises InputError if no config is legal on any target, so that it is never drawn."""
+
     def config(self, values: Given) -> Config:
         return parse_fields(self.config_fields, values, "config key")
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from autotune._api.arguments import as_list
 from autotune._core import registry
 from autotune._core.context import TargetName
 from autotune._core.plugin import Plugin
@@ -19,7 +20,7 @@ from autotune._exchange.results_file import Item, ResultsFile
 from autotune._exchange.target_column import TargetColumn
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
-from autotune._study.workloads import read_workload
+from autotune._study.workloads import load_entries
 from runners.runner import TRUST_OF_EVIDENCE
 from search_spaces.declared.recorded import typed_columns
 from search_spaces.errors import InputError, at, nearest, unknown
@@ -38,7 +39,7 @@ def import_results(
     target: TargetName | None = None,
     problem: Sequence[str] = (),
     values: Given | None = None,
-    workload: File | None = None,
+    workload: File | Sequence[File] | None = None,
     dims: Given | None = None,
     evidence: str | None = None,
     source: str | None = None,
@@ -57,7 +58,7 @@ def import_results(
     plugin = (
         registry.load(space, stored) if space in stored or registry.is_installed(space) else None
     )
-    results = _read(path, plugin, problem, given, workload, dims or {})
+    results = _read(path, plugin, problem, given, as_list(workload), dims or {})
     with expected_shape(f"{path}: its export record"):
         if results.context.get("format_version", 0) > FORMAT_VERSION:
             raise InputError(f"{path}: it was exported by a newer autotune. Upgrade to read it.")
@@ -84,13 +85,13 @@ def _read(
     plugin: Plugin | None,
     problem: Sequence[str],
     given: Given,
-    workload: File | None,
+    workloads: Sequence[File],
     dims: Given,
 ) -> ResultsFile:
     if plugin is None:
         return read_results(path, named=problem)
     space = plugin.space
-    named = [entry.problem for entry in read_workload(plugin, workload, dims)] if workload else []
+    named = [entry.problem for entry in load_entries(plugin, workloads, dims=dims)]
     for read in plugin.recordings:
         if found := read(path, named):
             is_described = given.keys() - {field.name for field in space.config_fields}

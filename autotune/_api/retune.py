@@ -18,7 +18,7 @@ from autotune._search.progress import Progress
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._study.starters import default_workload
-from autotune._study.workloads import read_workload
+from autotune._study.workloads import load_entries
 from autotune._tables.emit.outputs import DEFAULT_OUT, safe_stem
 from runners.runner import Runner
 from search_spaces.errors import InputError
@@ -32,8 +32,9 @@ def retune(
     space: str,
     *,
     target: TargetName | Sequence[TargetName] = (),
-    workload: File | None = None,
+    workload: File | Sequence[File] | None = None,
     dims: Given | None = None,
+    defaults: Given | None = None,
     heuristic: str | None = None,
     parameters: Sequence[str] = (),
     runner: str | None = None,
@@ -50,14 +51,17 @@ def retune(
     """
     if runner and source:
         raise InputError("give a runner to evaluate with, or a source to read, but not both.")
-    if dims and workload is None:
+    files = as_list(workload)
+    if dims and not files:
         raise InputError("dims are the open sizes of a model. Name its file with --workload.")
+    if defaults and not files:
+        raise InputError("KEY=VALUE gives a column that a file lacks. Name it with --workload.")
     plugin = registry.load(space)
     rule, evaluating = (
         choose_heuristic(plugin, heuristic),
         None if source else plugin.runner(runner),
     )
-    entries = [] if workload is None else read_workload(plugin, workload, dims or {})
+    entries = load_entries(plugin, files, dims=dims, defaults=defaults)
     with open_store(db, create=False) as store:
         targets = _targets(store, plugin, target, evaluating)
         contexts = [Context.of(plugin, each, options, rule.name) for each in targets]

@@ -31,19 +31,33 @@ Options = Annotated[
     list[str] | None, Option("--option", metavar="K=V", help="A space's option. Repeatable.")
 ]
 Dims = Annotated[
-    list[str] | None, Option("--dim", metavar="NAME=N", help="A size that the file leaves open.")
+    list[str] | None,
+    Option("--dim", metavar="NAME=N,...", help="Sizes that a file leaves open. Repeatable."),
 ]
 Workload = Annotated[
-    str | None, Option("--workload", metavar="FILE", help="A CSV, model or IR file of problems.")
+    list[str] | None,
+    Option("--workload", metavar="FILE", help="A file of problems, or a study. Repeatable."),
 ]
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals):
+        raise InputError(f'"{text}" is not KEY=VALUE.')
+    return name, value
+
+
+def dims(given: Sequence[str] | None) -> dict[str, list[str]]:
+    """A name that is repeated has all of its sizes."""
+    sizes: dict[str, list[str]] = {}
+    for name, value in map(_pair, given or ()):
+        sizes.setdefault(name, []).append(value)
+    return sizes
 
 
 def pairs(given: Sequence[str] | None) -> dict[str, str]:
     values: dict[str, str] = {}
-    for text in given or ():
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not (name and equals):
-            raise InputError(f'"{text}" is not KEY=VALUE.')
+    for name, value in map(_pair, given or ()):
         if values.setdefault(name, value) != value:
             raise InputError(f'"{name}" is given twice, as {values[name]} and {value}.')
     return values

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry
+from autotune._study.entries import inline_entry, merged
 from autotune._study.study_file import load_study
-from autotune._study.workloads import inline_entry, merged
 from search_spaces.errors import InputError
 from search_spaces.files.text import read_toml
 from search_spaces.heuristic import Heuristic

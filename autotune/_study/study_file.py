@@ -6,50 +6,28 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import ConfigDict, Field
-
 from autotune._core import registry
 from autotune._core.context import Context, TargetName
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry
 from autotune._search.plan import SearchSettings
 from autotune._search.strategies.samplers import SAMPLERS
+from autotune._study.entries import LABELS
+from autotune._study.ranges import example_rows
+from autotune._study.sizes import Sizes, parse_dims
 from autotune._study.spaces import declared_in, names_t1, plugin_for
+from autotune._study.study_keys import StudyKeys, read_keys
 from autotune._study.study_runners import make_runner
-from autotune._study.workloads import LABELS, inline_entry, merged, read_workload
+from autotune._study.workloads import study_entries
 from autotune._tables.emit.outputs import writers
 from autotune._tables.settings import TableSettings
 from runners.runner import Runner
 from search_spaces.declared.declaration import scalar
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.files.csv_file import read_sheet
-from search_spaces.files.sections import Section, validated
-from search_spaces.files.text import File, read_toml
+from search_spaces.files.sections import validated
+from search_spaces.files.text import File
 from search_spaces.target import Target, is_file
-
-FORMAT_VERSION = 1
-
-
-class _Runner(Section):
-    """Its other keys belong to the runner."""
-
-    model_config = ConfigDict(extra="allow")
-    kind: str | None = None
-    verify: bool = False
-
-
-class _StudyFile(Section):
-    format_version: int = FORMAT_VERSION
-    space: Any
-    targets: list[str] = Field(default=[])
-    workload: str | None = None
-    problems: list[dict[str, Any]] | None = None
-    dims: dict[str, int] = Field(default={})
-    baseline: str | None = None
-    options: dict[str, Any] = Field(default={})
-    search: SearchSettings = SearchSettings()
-    runner: _Runner = _Runner()
-    table: TableSettings = TableSettings()
 
 
 @dataclass(frozen=True)
@@ -58,8 +36,9 @@ class Study:
     contexts: Sequence[Context]
     """One a target."""
     entries: Sequence[Entry]
-    workload: Path | None
-    dims: dict[str, int]
+    workloads: Sequence[Path]
+    sizes: Sizes
+    """Every value of each of its `dims`."""
     options: dict[str, Any]
     """As the file gave them."""
     runner: Runner
@@ -72,11 +51,8 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
     """Reads and checks the whole study. `targets` and `search` override the file's."""
     path = Path(file)
     with at(path):
-        data = read_toml(path)
-        if isinstance(version := data.get("format_version"), int) and version > FORMAT_VERSION:
-            raise InputError(f"format {version} is newer than this autotune reads. Upgrade it.")
-        given = validated(_StudyFile, data)
-        plugin = _plugin(path, given)
+        given = read_keys(path)
+        plugin = study_plugin(path, given)
         with at("runner"):
             keys = dict(given.runner.model_extra or {})
             runner = make_runner(plugin, given.runner.kind, keys, path.parent)
@@ -106,9 +82,9 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
             Context.of(plugin, target, given.options, given.baseline)
             for target in _distinct(found, path)
         ],
-        entries=_entries(path, given, plugin),
-        workload=path.parent / given.workload if given.workload else None,
-        dims=given.dims,
+        entries=study_entries(plugin, path, given),
+        workloads=given.files(path),
+        sizes=parse_dims(given.dims),
         options=given.options,
         runner=runner,
         verifier=verifier,
@@ -117,19 +93,22 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
     )
 
 
-def _plugin(path: Path, given: _StudyFile) -> Plugin:
+def study_plugin(path: Path, given: StudyKeys) -> Plugin:
     if isinstance(given.space, str) and not names_t1(given.space):
         return registry.load(given.space)
     table = {"t1": given.space} if isinstance(given.space, str) else given.space
     if not isinstance(table, dict):
         raise InputError(f"space should be a name, a T1 file or a table, not {table!r}.")
-    rows = list(given.problems or ())
-    if given.workload is not None:
+    rows = list(given.problems)
+    for file in given.files(path):
         # The names that the study uses tell the header's row and its letter case.
         named = re.findall(r"\{(\w+)\}", repr(given.runner.model_extra))
         named += re.findall(r"[A-Za-z_]\w*", repr(table.get("constraints", "")))
-        sheet = read_sheet(path.parent / given.workload, [*LABELS, *named])
+        sheet = read_sheet(file, [*LABELS, *named, *given.defaults])
         rows += [sheet.values(row, sheet.columns) for row in sheet]
+    with at("ranges"):
+        rows += [row for ranges in given.ranges for row in example_rows(ranges)]
+    rows = [row | {n: v for n, v in given.defaults.items() if row.get(n, "") == ""} for row in rows]
     problems = [{name: v for name, v in row.items() if name not in LABELS} for row in rows]
     with at("problems"):
         for value in (value for problem in problems for value in problem.values()):
@@ -139,11 +118,13 @@ def _plugin(path: Path, given: _StudyFile) -> Plugin:
     return plugin_for(space, problems, str((given.runner.model_extra or {}).get("unit", "")))
 
 
-def _tables(given: _StudyFile, plugin: Plugin) -> TableSettings:
+def _tables(given: StudyKeys, plugin: Plugin) -> TableSettings:
     if "formats" in given.table.model_fields_set:
         return given.table
-    more = plugin.formats.get(Path(given.workload or "").suffix.lower().lstrip("."), ())
-    return given.table.model_copy(update={"formats": [*given.table.formats, *more]})
+    formats = list(given.table.formats)
+    for name in given.workload:
+        formats += plugin.formats.get(Path(name).suffix.lower().lstrip("."), ())
+    return given.table.model_copy(update={"formats": list(dict.fromkeys(formats))})
 
 
 def _distinct(targets: Sequence[Target], path: Path) -> list[Target]:
@@ -154,19 +135,3 @@ def _distinct(targets: Sequence[Target], path: Path) -> list[Target]:
                 f'{path}: two different targets are named "{target.name}". Rename one.'
             )
     return list(by_name.values())
-
-
-def _entries(path: Path, given: _StudyFile, plugin: Plugin) -> list[Entry]:
-    if given.workload is None and not given.problems:
-        if not plugin.space.problem_fields:
-            return [Entry({})]
-        raise InputError(f'{path}: it has no problems. Give "workload" or "problems".')
-    entries = (
-        []
-        if given.workload is None
-        else read_workload(plugin, path.parent / given.workload, given.dims)
-    )
-    for number, values in enumerate(given.problems or (), 1):
-        with at(f"{path}: problems, item {number}"):
-            entries.append(inline_entry(plugin.space, values))
-    return merged(entries)

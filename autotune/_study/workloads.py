@@ -1,88 +1,161 @@
-"""The problems to tune, from a file or a study."""
+"""The problems to tune: from files at each of their sizes, from rows, and drawn from ranges."""
 
 import logging
-import math
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from autotune._core.plugin import Plugin
-from autotune._core.records import Entry, key
-from search_spaces.errors import InputError, NoResultError, at, unknown
-from search_spaces.fields import Given, whole_number
-from search_spaces.files.columns import read_columns
+from autotune._core.records import Entry
+from autotune._study.entries import check_defaults, inline_entry, merged
+from autotune._study.ranges import draw
+from autotune._study.sizes import Sizes, parse_dims
+from autotune._study.study_keys import StudyKeys, is_study, read_keys
+from autotune._study.workload_files import read_file
+from search_spaces.errors import InputError, NoResultError, at
+from search_spaces.fields import Given, describe
 from search_spaces.files.text import File
-from search_spaces.space import SearchSpace
+from search_spaces.workloads import Found, combinations
 
-LABELS = ("name", "count")
-LARGEST_DIM = 2**62
-CSV_SUFFIXES = (".csv", ".tsv", ".txt", ".gz")
 log = logging.getLogger("autotune")
 
 
-def read_workload(plugin: Plugin, file: File, dims: Given) -> list[Entry]:
-    path = Path(file)
-    reader = plugin.readers.get(path.suffix.lower().lstrip("."))
-    if reader is None:
-        if dims:
-            log.warning("%s: a CSV file has no open sizes, so dims are ignored.", path)
-        try:
-            return _read_csv(plugin.space, path)
-        except InputError as error:
-            if path.suffix.lower() in CSV_SUFFIXES or not plugin.readers:
-                raise
-            kinds = ", ".join(f".{suffix}" for suffix in plugin.readers)
-            raise InputError(
-                f"{error} It was read as CSV. This space also reads {kinds}."
-            ) from None
-    sizes = {name: whole_number(f"dim {name}", 0, LARGEST_DIM, v) for name, v in dims.items()}
-    found = reader(path, sizes)
-    for note in found.notes:
-        log.warning("%s: %s", path, note)
-    if not found.problems:
-        raise NoResultError(f'{path}: it holds no problem of space "{plugin.space.name}".')
-    entries = []
-    for values in found.problems:
-        with at(f"{path}, {values['name']}" if values.get("name") else path):
-            entries.append(inline_entry(plugin.space, values))
-    return merged(entries)
+def load_entries(
+    plugin: Plugin,
+    files: Sequence[File] = (),
+    *,
+    dims: Given | None = None,
+    defaults: Given | None = None,
+    ranges: Sequence[Given] = (),
+    draws: int | None = None,
+) -> list[Entry]:
+    """Every distinct problem of the files, and then `draws` from each of `ranges`.
+
+    A file is read at each combination of `dims`, and `defaults` fill in the columns that it lacks.
+    A file may be a study, whose own `dims` and `defaults` give way to these.
+    """
+    sizes, given = parse_dims(dims), dict(defaults or {})
+    check_defaults(plugin.space, given)
+    loading = _Loading(plugin)
+    for path in dict.fromkeys(map(Path, files)):
+        if is_study(path):
+            loading.add_study(path, _keys_for(plugin, path), sizes, given)
+        else:
+            loading.add_file(path, sizes, given)
+    loading.add_drawn(ranges, draws, given)
+    return loading.finish(sizes, given)
 
 
-def _read_csv(space: SearchSpace, file: File) -> list[Entry]:
-    names = [field.name for field in space.problem_fields]
-    sheet = read_columns(file, space.problem_fields, LABELS)
-    if not sheet.rows:
-        raise InputError(f"{sheet.path}: it has a header but no problems.")
-    if ignored := [column for column in sheet.columns if column not in (*names, *LABELS)]:
-        log.warning("%s: ignoring columns %s.", sheet.path, ", ".join(ignored))
-    entries = []
-    for row in sheet.rows:
-        with at(row.place):
-            count = sheet.positive_number(row, "count") if row.cells.get("count", "").strip() else 1
-            problem = space.problem(sheet.values(row, names))
-            entries.append(Entry(problem, row.cells.get("name", "").strip(), count))
-    return merged(entries)
+def study_entries(plugin: Plugin, path: Path, keys: StudyKeys) -> list[Entry]:
+    loading = _Loading(plugin)
+    loading.add_study(path, keys, {}, {})
+    return loading.finish(keys.dims, keys.defaults)
 
 
-def inline_entry(space: SearchSpace, values: Given) -> Entry:
-    names = [field.name for field in space.problem_fields]
-    for name in values:
-        if name not in (*names, *LABELS):
-            space.refuse(name)
-            raise unknown("key", name, [*names, *LABELS])
-    count = values.get("count", 1)
-    if type(count) not in (int, float) or not 0 < count < math.inf:
-        raise InputError(f'count "{count}" is not a number above zero.')
-    problem = space.problem({name: values[name] for name in names if name in values})
-    return Entry(problem, str(values.get("name", "")), count)
+def _keys_for(plugin: Plugin, path: Path) -> StudyKeys:
+    with at(path):
+        keys = read_keys(path)
+        if not plugin.space.is_users and keys.space != plugin.space.name:
+            raise InputError(f'it is not a study of space "{plugin.space.name}".')
+    return keys
 
 
-def merged(entries: Iterable[Entry]) -> list[Entry]:
-    """One entry a problem, with the first name and the sum of the counts."""
-    by_key: dict[str, Entry] = {}
-    for entry in entries:
-        first = by_key.get(key(entry.problem), replace(entry, count=0))
-        total = float(first.count + entry.count)
-        count = int(total) if total.is_integer() else total
-        by_key[key(entry.problem)] = Entry(entry.problem, first.name or entry.name, count)
-    return list(by_key.values())
+@dataclass
+class _Loading:
+    """Gathers entries, and what is to be said of them, so that each thing is said once."""
+
+    plugin: Plugin
+    entries: list[Entry] = field(default_factory=list)
+    said: set[tuple[Path, str]] = field(default_factory=set)
+    used_dims: set[str] = field(default_factory=set)
+    unused_dims: dict[str, tuple[Path, str | InputError]] = field(default_factory=dict)
+    used_defaults: set[str] = field(default_factory=set)
+    empty_files: list[Path] = field(default_factory=list)
+
+    def add_study(self, path: Path, keys: StudyKeys, sizes: Sizes, defaults: Given) -> None:
+        space = self.plugin.space
+        with at(path):
+            sizes, defaults = parse_dims(keys.dims | sizes), {**keys.defaults, **defaults}
+            with at("defaults"):
+                check_defaults(space, defaults)
+        for file in keys.files(path):
+            self.add_file(file, sizes, defaults)
+        with at(path):
+            for number, row in enumerate(keys.problems, 1):
+                with at(f"problems, item {number}"):
+                    self.entries.append(inline_entry(space, self._filled(row, defaults)))
+            self.add_drawn(keys.ranges, keys.draws, defaults)
+            if not (keys.workload or keys.problems or keys.ranges):
+                if space.problem_fields:
+                    raise InputError('it has no problems. Give "workload", "ranges" or "problems".')
+                self.entries.append(Entry({}))
+
+    def add_drawn(self, ranges: Sequence[Given], draws: int | None, defaults: Given) -> None:
+        for number, each in enumerate(ranges, 1):
+            with at(f"ranges, item {number}" if len(ranges) > 1 else "ranges"):
+                self.entries += draw(self.plugin.space, self._filled(each, defaults), draws)
+
+    def add_file(self, path: Path, sizes: Sizes, defaults: Given) -> None:
+        count_before = len(self.entries)
+        unused: Given = {}
+        read: set[str] = set()
+        for dims in combinations(sizes):
+            if _relevant(dims, unused) in read:
+                continue
+            found = read_file(self.plugin, path, dims, defaults)
+            unused = found.unused_dims
+            read.add(_relevant(dims, unused))
+            self.used_dims |= dims.keys() - unused.keys()
+            for name, why in unused.items():
+                self.unused_dims.setdefault(name, (path, why))
+            for note in found.notes:
+                self._say(path, note)
+            self._add_found(path, found, defaults)
+        if len(self.entries) == count_before:
+            self.empty_files.append(path)
+
+    def _add_found(self, path: Path, found: Found, defaults: Given) -> None:
+        places = found.places or [row.get("name", "") for row in found.problems]
+        for row, place in zip(found.problems, places, strict=True):
+            values = dict(self._filled(row, defaults))
+            for name, assumption in found.assumed.items():
+                if values.get(name, "") == "":
+                    values[name] = assumption.value
+                    self._say(path, assumption.note)
+            with at(f"{path}, {place}" if place else path):
+                self.entries.append(inline_entry(self.plugin.space, values))
+
+    def _filled(self, row: Given, defaults: Given) -> Given:
+        lacking = {name: value for name, value in defaults.items() if row.get(name, "") == ""}
+        self.used_defaults.update(lacking)
+        return {**row, **lacking}
+
+    def _say(self, path: Path, note: str) -> None:
+        if (path, note) not in self.said:
+            self.said.add((path, note))
+            log.warning("%s: %s", path, note)
+
+    def finish(self, sizes: Sizes, defaults: Given) -> list[Entry]:
+        """The merged entries, after a word on each thing that was given and had no effect."""
+        for name, (path, why) in self.unused_dims.items():
+            if name in self.used_dims:
+                continue
+            if isinstance(why, InputError):
+                raise InputError(f"{path}: {why}")
+            self._say(path, why)
+        if sizes and not (self.used_dims or self.unused_dims):
+            log.warning("dims are the open sizes of a workload's file, and none is given.")
+        for path in self.empty_files:
+            message = f'it holds no problem of space "{self.plugin.space.name}".'
+            if not self.entries:
+                raise NoResultError(f"{path}: {message}")
+            self._say(path, message)
+        unused = {name: v for name, v in defaults.items() if name not in self.used_defaults}
+        if unused:
+            log.warning("%s is not used, since every problem has its own.", describe(unused))
+        return merged(self.entries)
+
+
+def _relevant(dims: Given, unused: Given) -> str:
+    """A size that a file does not leave open is no reason to read and count it again."""
+    return describe({name: size for name, size in dims.items() if name not in unused})

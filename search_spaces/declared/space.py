@@ -12,7 +12,7 @@ from search_spaces.declared.definition import unpacked
 from search_spaces.declared.enumeration import Column, Constraint, Listing, list_legal
 from search_spaces.declared.recorded import RecordedSpace, plain_value
 from search_spaces.declared.targets import labelled_target
-from search_spaces.errors import at, unknown
+from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import Expression, all_of, names, substitute
 from search_spaces.fields import Config, Field, JsonObject, Options, Problem, Value
@@ -99,6 +99,17 @@ class DeclaredSpace(RecordedSpace):
         elif found.sampled:
             notes.append(f"The space is too large to list, so {len(configs):,} configs were drawn.")
         return Candidates(configs, tuple(notes), found.sampled)
+
+    def require_a_config(self, problem: Problem) -> None:
+        known = {*self._values, *problem}
+        constraints = [c for c in self._constraints if names(c.expression) <= known]
+        if not any(names(c.expression) & problem.keys() for c in constraints):
+            return
+        named = {name for c in constraints for name in c.parameters} or {next(iter(self._values))}
+        values = {name: as_column(each) for name, each in self._values.items() if name in named}
+        found = list_legal(values, constraints, problem)
+        if found.emptied_by and not found.sampled:
+            raise InputError(f'"{found.emptied_by}" leaves no config.')
 
     def _legal_among(self, configs: Configs, fixed: Mapping[str, Any]) -> Listing:
         for constraint in self._constraints:

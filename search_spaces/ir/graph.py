@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from search_spaces.errors import InputError, at, nearest
-from search_spaces.workloads import Found
+from search_spaces.errors import InputError, at
+from search_spaces.workloads import Found, unused_dims
 
 MOST_FLAGS_SHOWN = 8
 
@@ -104,9 +104,4 @@ def problems_in(
             doubts[operation.doubt] += 1
     notes = [f"skipped {count} {what}." for what, count in skipped.items()]
     notes += [f"for {count} of the nodes, {what}." for what, count in doubts.items() if what]
-    for name in dims.keys() - set(graph.open_sizes):
-        near = nearest(name, graph.open_sizes, slip=True)
-        notes.append(
-            f'it has no open size "{name}".' + (f' Did you mean "{near}"?' if near else "")
-        )
-    return Found(problems, notes)
+    return Found(problems, notes, unused_dims(dims, graph.open_sizes))

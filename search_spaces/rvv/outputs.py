@@ -1,7 +1,7 @@
 """What tuning gives an engineer: the loops rewritten, and a C header of intrinsics."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from search_spaces.rvv import columns, intrinsics, loops
 from search_spaces.rvv.dataflow import Value
 from search_spaces.rvv.dialect.graph import Ssa, type_of
 from search_spaces.rvv.dialect.kernels import Kernel
-from search_spaces.rvv.dialect.reader import ReadLoop, read_loops
+from search_spaces.rvv.dialect.reader import ReadLoop
 from search_spaces.rvv.dialect.rewriting import Rewriter, policy
 from search_spaces.rvv.instructions import Kind
 from search_spaces.rvv.strips import Program, Span, Step, chosen_form, field_by_field, programs
@@ -50,9 +50,9 @@ def _remark(kernel: Kernel, text: str, remark: str) -> Edit:
     return previous if replaces else line, line, f"{text[line:start]}{MARK} {remark}\n"
 
 
-def rewritten(path: Path, dims: Mapping[str, int], target: str, answers: Sequence[Answer]) -> str:
+def rewritten(text: str, found: Sequence[ReadLoop], target: str, answers: Sequence[Answer]) -> str:
     """A loop with several trip counts gets the attributes of the one that takes longest."""
-    (text, found), edits = read_loops(path, dims), []
+    edits = []
     for loop in found:
         if own := _answers_for(loop, answers):
             answer = max(own, key=lambda each: each.cycles)

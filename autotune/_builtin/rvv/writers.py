@@ -1,13 +1,12 @@
 """The tuned attributes as rewritten loops, and as a header of C intrinsics."""
 
 from functools import partial
-from pathlib import Path
 
 from autotune._evidence.weighing import Case
 from autotune._tables.emit.outputs import Tuned
 from cost_models.rvv.trip_counts import spans
 from search_spaces.errors import InputError
-from search_spaces.rvv.dialect.reader import read_loops
+from search_spaces.rvv.dialect.reader import read_loops_at
 from search_spaces.rvv.outputs import Answer, header, rewritten
 
 
@@ -17,21 +16,21 @@ def _answer(tuned: Tuned, case: Case) -> Answer:
     return Answer(case.entry.name, result.problem, result.config, result.cost or 0, evidence)
 
 
-def _loops_file(tuned: Tuned) -> Path | None:
-    return tuned.workload if tuned.workload and tuned.workload.suffix.lower() == ".mlir" else None
-
-
 def write_loops(tuned: Tuned) -> dict[str, str]:
-    path = _loops_file(tuned)
-    if path is None:
+    paths = tuned.output_names(".mlir")
+    if not paths:
         raise InputError("format mlir rewrites loops, so it needs a study whose workload is .mlir.")
     answers = [_answer(tuned, case) for case in tuned.cases]
-    return {f"{tuned.stem}.mlir": rewritten(path, tuned.dims, tuned.context.target.name, answers)}
+    files = {}
+    for path, name in paths.items():
+        text, loops = read_loops_at(path, tuned.every_dims)
+        files[name] = rewritten(text, loops, tuned.context.target.name, answers)
+    return files
 
 
 def write_intrinsics(tuned: Tuned) -> dict[str, str]:
-    path = _loops_file(tuned)
-    loops = read_loops(path, tuned.dims)[1] if path else []
+    paths = tuned.output_names(".mlir")
+    loops = [loop for path in paths for loop in read_loops_at(path, tuned.every_dims)[1]]
     answers = [_answer(tuned, case) for case in tuned.cases]
     spans_of = partial(spans, target=tuned.context.target, options=tuned.context.options)
     return {f"{tuned.stem}_intrinsics.h": header(tuned.stem, answers, loops, spans_of)}

@@ -1,6 +1,8 @@
 """A study's two answers for each kernel: among its variants, and among all blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from autotune._core.records import key
 from autotune._evidence.weighing import Case
@@ -40,18 +42,52 @@ def costs(case: Case) -> dict[Block, float]:
     return found | {winner: min([found[winner], *rivals])}
 
 
+@dataclass(frozen=True)
+class Choice:
+    kernel: Kernel
+    cycles: Mapping[int, float]
+    """By the index of each variant that can launch, summed over the study's sizes."""
+
+    @property
+    def variant(self) -> int:
+        return min(self.cycles, key=self.cycles.__getitem__)
+
+
+@dataclass(frozen=True)
+class DecidedFile:
+    path: Path
+    output_name: str
+    reading: Reading
+    choices: Sequence[Choice]
+    """Of the kernels that have a variant which can launch at every size."""
+
+
 def has_ir(tuned: Tuned) -> bool:
-    return tuned.workload is not None and tuned.workload.suffix.lower() == ".mlir"
+    return bool(tuned.output_names(".mlir"))
 
 
-def decided(tuned: Tuned, format_name: str) -> tuple[Reading, Sequence[tuple[Kernel, Case]]]:
-    """The study's IR, and those of its kernels that have a variant which can launch."""
-    if not (tuned.workload and has_ir(tuned)):
+def decided(tuned: Tuned, format_name: str) -> list[DecidedFile]:
+    """The study's IR files, with the choice for each of their kernels."""
+    if not has_ir(tuned):
         raise InputError(f'format "{format_name}" needs Polygeist\'s .mlir file as the workload.')
-    reading = read_ir(tuned.workload, tuned.dims)
+    files = []
+    for path, name in tuned.output_names(".mlir").items():
+        readings = [read_ir(path, dims) for dims in tuned.every_dims]
+        files.append(DecidedFile(path, name, readings[0], _choices(tuned, readings)))
+    return files
+
+
+def _choices(tuned: Tuned, readings: Sequence[Reading]) -> list[Choice]:
     cases = {key(case.entry.problem): case for case in among_variants(tuned)}
-    found = (
-        (kernel, cases.get(key(tuned.context.space.problem(kernel.columns))))
-        for kernel in reading.kernels
-    )
-    return reading, [(kernel, case) for kernel, case in found if case]
+    choices = []
+    for at_each_size in zip(*(reading.kernels for reading in readings), strict=True):
+        cycles = []
+        for kernel in at_each_size:
+            case = cases.get(key(tuned.context.space.problem(kernel.columns)))
+            by_block = costs(case) if case else {}
+            cycles.append({kernel.blocks.index(block): cost for block, cost in by_block.items()})
+        shared = [index for index in cycles[0] if all(index in each for each in cycles)]
+        if shared:
+            totals = {index: sum(each[index] for each in cycles) for index in shared}
+            choices.append(Choice(at_each_size[0], totals))
+    return choices

@@ -71,7 +71,8 @@ def _choices(tuned: Tuned, cases: Sequence[Case]) -> Iterator[str]:
     indices = {int(index) for path in paths for index in path.split(".")}
     has_profiles, fewest = False, max(indices) + 1
     if has_ir(tuned):
-        choosers = [op for op in decided(tuned, "env")[0].module.ops if "alternatives" in op.name]
+        ops = (op for file in decided(tuned, "env") for op in file.reading.module.ops)
+        choosers = [op for op in ops if "alternatives" in op.name]
         has_profiles = any(map(profile_id, choosers))
         fewest = min((len(op.regions) for op in choosers), default=0)
     if has_profiles:

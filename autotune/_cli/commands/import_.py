@@ -32,7 +32,7 @@ def command(
         problem=[column.strip() for column in problem.split(",") if column.strip()],
         values=pairs(values),
         workload=workload,
-        dims=pairs(dim),
+        dims=arguments.dims(dim),
         evidence=evidence,
         source=source,
         db=db,

@@ -10,6 +10,7 @@ from autotune._cli.printing import print_json, progress
 
 def command(
     space: arguments.Space,
+    defaults: arguments.Pairs = None,
     target: arguments.Targets = None,
     workload: arguments.Workload = None,
     dim: arguments.Dims = None,
@@ -29,7 +30,8 @@ def command(
     """Find new constants for a compiler's present heuristic, and write them as a header.
 
     Without --workload, a built-in range of problems is used. Without --with or --source, stored
-    measurements are used where there are any, and the simulator elsewhere.
+    measurements are used where there are any, and the simulator elsewhere. KEY=VALUE pairs give the
+    columns that a workload lacks.
     """
     from autotune._cli.retune_view import print_retune
 
@@ -38,7 +40,8 @@ def command(
             space,
             target=target or (),
             workload=workload,
-            dims=pairs(dim),
+            dims=arguments.dims(dim),
+            defaults=pairs(defaults),
             heuristic=heuristic,
             parameters=parameter or (),
             runner=runner,

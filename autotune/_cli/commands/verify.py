@@ -51,7 +51,10 @@ def _faults(found: "Verification") -> str:
 def command(
     spec: Annotated[str, Argument(metavar="SPEC.mlir")],
     target: arguments.Target,
-    workload: Annotated[str, Option(metavar="FILE", help="The model, or a file of problems.")],
+    workload: Annotated[
+        list[str], Option(metavar="FILE", help="The model, or a file of problems. Repeatable.")
+    ],
+    defaults: arguments.Pairs = None,
     dim: arguments.Dims = None,
     jobs: arguments.Jobs = 1,
     as_json: arguments.Json = False,
@@ -60,7 +63,14 @@ def command(
 
     Exits 1 on a rule that matches nothing, an error or a changed result.
     """
-    found = autotune.verify(spec, target=target, workload=workload, dims=pairs(dim), jobs=jobs)
+    found = autotune.verify(
+        spec,
+        target=target,
+        workload=workload,
+        dims=arguments.dims(dim),
+        defaults=pairs(defaults),
+        jobs=jobs,
+    )
     if as_json:
         print_json({"ok": found.ok, **vars(found)})
     else:

@@ -1,9 +1,27 @@
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
 from autotune._cli.printing import print_csv
 
 
-def command(space: arguments.Space, file: arguments.File, dim: arguments.Dims = None) -> None:
-    """List the problems in a model, IR or CSV file, each with its count."""
-    print_csv(autotune.workload(space, file, dims=pairs(dim)))
+def command(
+    space: arguments.Space,
+    words: Annotated[
+        list[str] | None, Argument(metavar="FILE... [KEY=VALUE...]", show_default=False)
+    ] = None,
+    workload: arguments.Workload = None,
+    dim: arguments.Dims = None,
+) -> None:
+    """List the problems in models, IR, CSV files or studies, each with its count.
+
+    KEY=VALUE pairs give the columns that a file lacks.
+    """
+    defaults = [word for word in words or () if re.match(r"\w+=", word) and not Path(word).exists()]
+    files = [word for word in words or () if word not in defaults] + (workload or [])
+    print_csv(autotune.workload(space, files, dims=arguments.dims(dim), defaults=pairs(defaults)))

@@ -13,14 +13,17 @@ from autotune._tables.emit.formats import FORMATS
 from autotune._tables.table import Table
 from search_spaces.errors import InputError
 from search_spaces.files.output import write_file
+from search_spaces.files.templates import distinct
 from search_spaces.target import Target
+from search_spaces.workloads import combinations
 
 
 @dataclass(frozen=True)
 class Tuned:
     """What a writer is given for one target.
 
-    Outside packages may rely on `stem`, `target`, `results`, `table`, `workload` and `folder`.
+    Outside packages may rely on `stem`, `target`, `results`, `table`, `folder`, `workloads`,
+    `workload`, `sizes` and `dims`.
     """
 
     stem: str
@@ -29,14 +32,38 @@ class Tuned:
     cases: Sequence[Case]
     table: Table
     max_rules: int
-    workload: Path | None = None
-    """The study's own file of problems."""
-    dims: Mapping[str, int] = field(default_factory=dict)
+    workloads: Sequence[Path] = ()
+    """The study's own files of problems."""
+    sizes: Mapping[str, Sequence[int]] = field(default_factory=dict)
+    """Every value of each of the study's `dims`."""
     jobs: int = 1
     folder: Path = Path()
     """Where the files go."""
     alternatives: Mapping[str, Sequence[Case]] = field(default_factory=dict)
     """The answers under the space's other options, by label. There may be some with no `cases`."""
+
+    @property
+    def workload(self) -> Path | None:
+        """The study's file of problems, if it has just one."""
+        return self.workloads[0] if len(self.workloads) == 1 else None
+
+    @property
+    def dims(self) -> dict[str, int]:
+        """Those of the study's `dims` that have just one value."""
+        return {name: values[0] for name, values in self.sizes.items() if len(values) == 1}
+
+    @property
+    def every_dims(self) -> list[dict[str, int]]:
+        """Each combination of `sizes`, as a reader was given it. With no sizes, an empty one."""
+        return combinations(self.sizes)
+
+    def output_names(self, suffix: str) -> dict[Path, str]:
+        """The workloads that end in `suffix`, each with a name for a rewritten copy of it."""
+        paths = [path for path in self.workloads if path.suffix.lower() == suffix]
+        if len(paths) == 1:
+            return {paths[0]: self.stem + suffix}
+        stems = distinct(safe_stem(self.stem, path.stem) for path in paths)
+        return {path: stem + suffix for path, stem in zip(paths, stems, strict=True)}
 
     @property
     def target(self) -> Target:

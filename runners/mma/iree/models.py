@@ -114,10 +114,10 @@ def why_no_problem(site: Site, dims: Mapping[str, int]) -> str:
 
 
 def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
-    for name in dims.keys() - ROLE_NAMES.values():
-        raise unknown(
-            f"{path}: MLIR's dynamic sizes go by their role, and dim", name, ROLE_NAMES.values()
-        )
+    unused = {
+        name: unknown("MLIR's dynamic sizes go by their role, and dim", name, ROLE_NAMES.values())
+        for name in dims.keys() - ROLE_NAMES.values()
+    }
     model, problems = read_model(path), []
     notes = list(model.notes)
     for site in (*model.sites, *model.removed):
@@ -136,7 +136,7 @@ def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
         for site in model.removed
         if not why_no_problem(site, dims)
     ]
-    return Found(problems, notes)
+    return Found(problems, notes, unused)
 
 
 def dispatches(path: Path, target: Target, folder: Path) -> list[Dispatch]:

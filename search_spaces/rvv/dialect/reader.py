@@ -1,7 +1,7 @@
 """Turns the loops of an MLIR file into problems."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +42,20 @@ def read_loops(path: Path, dims: Mapping[str, int]) -> tuple[str, list[ReadLoop]
         return text, [_read(kernel, dims) for kernel in kernels]
 
 
+def read_loops_at(
+    path: Path, every_dims: Sequence[Mapping[str, int]]
+) -> tuple[str, list[ReadLoop]]:
+    """Like `read_loops`, each loop having its trip counts at all of these sizes."""
+    text, loops = read_loops(path, every_dims[0])
+    for dims in every_dims[1:]:
+        for position, other in enumerate(read_loops(path, dims)[1]):
+            loop = loops[position]
+            if other.columns != loop.columns:
+                raise InputError(f"{path}: a loop is written once, so only n may have many sizes.")
+            loops[position] = replace(loop, trip_counts=[*loop.trip_counts, *other.trip_counts])
+    return text, loops
+
+
 def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
     _, loops = read_loops(path, dims)
     known = {
@@ -56,14 +70,12 @@ def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
             for loop in loops
             for n in loop.trip_counts
         ],
-        [
-            *(f"{loop.kernel.name}: {note}" for loop in loops for note in loop.notes),
-            *(
-                f"dim {name} is not used. These are: n, reorder, any_lmul."
-                for name in dims
-                if name not in known
-            ),
-        ],
+        [f"{loop.kernel.name}: {note}" for loop in loops for note in loop.notes],
+        {
+            name: f"dim {name} is not used. These are: n, reorder, any_lmul."
+            for name in dims
+            if name not in known
+        },
     )
 
 

@@ -36,6 +36,7 @@ class Reading:
     module: Module
     kernels: Sequence[Kernel]
     notes: Sequence[str]
+    unused_dims: Mapping[str, str | InputError]
 
 
 def read_ir(path: Path, dims: Mapping[str, int]) -> Reading:
@@ -46,18 +47,20 @@ def read_ir(path: Path, dims: Mapping[str, int]) -> Reading:
             kernels += filter(None, [_SiteReader(module, site, sizes).kernel()])
             notes += sizes.notes
             asked |= sizes.asked
-        for name in sorted(dims.keys() - asked):
-            if name not in GENERAL_DIMS:
-                plain = sorted({*GENERAL_DIMS, *(each for each in asked if "." not in each)})
-                raise unknown("dim", name, plain, also=sorted(asked))
-            notes.append(f"the dim {name} changes nothing, since no kernel leaves it open.")
-    return Reading(module, kernels, notes)
+    unused: dict[str, str | InputError] = {}
+    for name in sorted(dims.keys() - asked):
+        if name in GENERAL_DIMS:
+            unused[name] = f"the dim {name} changes nothing, since no kernel leaves it open."
+        else:
+            plain = sorted({*GENERAL_DIMS, *(each for each in asked if "." not in each)})
+            unused[name] = unknown("dim", name, plain, also=sorted(asked))
+    return Reading(module, kernels, notes, unused)
 
 
 def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
     reading = read_ir(path, dims)
     rows = [{"name": kernel.site.name, **kernel.columns} for kernel in reading.kernels]
-    return Found(rows, reading.notes)
+    return Found(rows, reading.notes, reading.unused_dims)
 
 
 class _SiteReader:

@@ -12,7 +12,7 @@ from autotune._core import registry
 from autotune._retune.results import recall
 from autotune._store.store import open_store
 from autotune._study.starters import default_workload
-from autotune._study.workloads import read_workload
+from autotune._study.workloads import load_entries
 from runners.runner import Outcome, Status
 from search_spaces.heuristic import NEVER
 
@@ -129,7 +129,7 @@ def test_values_that_lose_on_held_out_problems_are_given_only_for_the_user_s_own
     measure(cli, lambda kernel, n: 24 if kernel != "basic" else 100 if n == 3000 else 10)
     own = retuned(parameters=["opt_threshold"])
     assert own.held_out_speedup < 0.98
-    entries = read_workload(registry.load("gather"), "w.csv", {})
+    entries = load_entries(registry.load("gather"), ["w.csv"])
     monkeypatch.setattr("autotune._api.retune.default_workload", lambda *_: entries)
     sample = retuned(workload=None, parameters=["opt_threshold"])
     assert own.parameters["opt_threshold"].new != sample.parameters["opt_threshold"].new == 1000

@@ -70,6 +70,6 @@ def rewrite(read):
         for name, loop in read(text, **dims).items():
             problem = space.problem({**loop.columns, "n": loop.trip_counts[0]})
             answers.append(Answer(name, problem, space.config(config), 1, "predicted"))
-        return rewritten(Path("loop.mlir"), dims, "x60", answers)
+        return rewritten(*read_loops(Path("loop.mlir"), dims), "x60", answers)
 
     return run
