@@ -13,7 +13,7 @@ from search_spaces.errors import InputError, nearest
 class Assumption:
     value: Any
     note: str
-    """Shown once, if any problem takes the value."""
+    """Shown once, if any problem takes the value. It may be empty."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,13 @@ def _read_onnx() -> WorkloadReader:
 
 
 @deferred
+def _read_config_json() -> WorkloadReader:
+    from search_spaces.gather.config_json import read_workload
+
+    return read_workload
+
+
+@deferred
 def _read_migraphx() -> WorkloadReader:
     from search_spaces.gather.model_files import read_migraphx
 
@@ -37,6 +44,7 @@ PLUGIN = Plugin(
     runners={"opencl": _opencl},
     readers={
         "onnx": _read_onnx,
+        "json": _read_config_json,
         "txt": _read_migraphx,
     },
 )

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,20 +37,20 @@ def load_entries(
     """
     sizes, given = parse_dims(dims), dict(defaults or {})
     check_defaults(plugin.space, given)
-    loading = _Loading(plugin)
-    for path in dict.fromkeys(map(Path, files)):
-        if is_study(path):
-            loading.add_study(path, _keys_for(plugin, path), sizes, given)
-        else:
-            loading.add_file(path, sizes, given)
-    loading.add_drawn(ranges, draws, given)
-    return loading.finish(sizes, given)
+    with closing(_Loading(plugin)) as loading:
+        for path in dict.fromkeys(map(Path, files)):
+            if is_study(path):
+                loading.add_study(path, _keys_for(plugin, path), sizes, given)
+            else:
+                loading.add_file(path, sizes, given)
+        loading.add_drawn(ranges, draws, given)
+        return loading.finish(sizes, given)
 
 
 def study_entries(plugin: Plugin, path: Path, keys: StudyKeys) -> list[Entry]:
-    loading = _Loading(plugin)
-    loading.add_study(path, keys, {}, {})
-    return loading.finish(keys.dims, keys.defaults)
+    with closing(_Loading(plugin)) as loading:
+        loading.add_study(path, keys, {}, {})
+        return loading.finish(keys.dims, keys.defaults)
 
 
 def _keys_for(plugin: Plugin, path: Path) -> StudyKeys:
@@ -66,7 +67,7 @@ class _Loading:
 
     plugin: Plugin
     entries: list[Entry] = field(default_factory=list)
-    said: set[tuple[Path, str]] = field(default_factory=set)
+    files_by_note: dict[str, list[Path]] = field(default_factory=dict)
     used_dims: set[str] = field(default_factory=set)
     unused_dims: dict[str, tuple[Path, str | InputError]] = field(default_factory=dict)
     used_defaults: set[str] = field(default_factory=set)
@@ -131,9 +132,14 @@ class _Loading:
         return {**row, **lacking}
 
     def _say(self, path: Path, note: str) -> None:
-        if (path, note) not in self.said:
-            self.said.add((path, note))
-            log.warning("%s: %s", path, note)
+        if note and path not in self.files_by_note.setdefault(note, []):
+            self.files_by_note[note].append(path)
+
+    def close(self) -> None:
+        """Shows the notes, after an error too, since they may explain it."""
+        for note, (first, *others) in self.files_by_note.items():
+            place = f"{first} and {len(others)} more" if others else first
+            log.warning("%s: %s", place, note)
 
     def finish(self, sizes: Sizes, defaults: Given) -> list[Entry]:
         """The merged entries, after a word on each thing that was given and had no effect."""

@@ -51,6 +51,13 @@ def _read_onnx() -> WorkloadReader:
 
 
 @deferred
+def _read_config_json() -> WorkloadReader:
+    from search_spaces.mma.config_json import read_workload
+
+    return read_workload
+
+
+@deferred
 def _read_migraphx() -> WorkloadReader:
     from search_spaces.mma.model_files import read_migraphx
 
@@ -81,6 +88,7 @@ PLUGIN = Plugin(
     readers={
         **dict.fromkeys(_MLIR_SUFFIXES, _read_mlir),
         "onnx": _read_onnx,
+        "json": _read_config_json,
         "txt": _read_migraphx,
     },
     writers={"mlir": _write_spec},

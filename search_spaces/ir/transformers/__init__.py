@@ -1,0 +1,1 @@
+"""The linear layers and embeddings that a Hugging Face `config.json` describes."""
