@@ -1,5 +1,6 @@
 """What every runner provides."""
 
+import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,9 +9,14 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
+from runners.objective import Objective
 from runners.policy import MEASURING, PREDICTING, SIMULATING, Policy
 from search_spaces.fields import Config, Facts, JsonObject, Problem
 from search_spaces.target import Target
+
+CODE, VALUES, INPUTS = "runs", "values", "inputs"
+"""Keys of an identity, each for digests by name: of the code that runs, of the values that are
+bound to it, and of what may or may not matter, where a change is only worth a warning."""
 
 
 class Trust(IntEnum):
@@ -50,12 +56,27 @@ class Status(StrEnum):
 
 
 @dataclass(frozen=True)
+class Metric:
+    samples: Sequence[float]
+    unit: str = ""
+
+    @property
+    def value(self) -> float:
+        return statistics.median(self.samples)
+
+
+Metrics = Mapping[str, Metric]
+
+
+@dataclass(frozen=True)
 class Outcome:
     status: Status = Status.OK
     cost: float | None = None
     samples: Sequence[float] = ()
     facts: Facts = field(default_factory=dict)
     log: str = ""
+    metrics: Metrics = field(default_factory=dict)
+    """All that was measured, by name, where there is more to it than the cost."""
 
 
 class Runner(ABC):
@@ -69,6 +90,8 @@ class Runner(ABC):
 
     noisy: bool = False
     """Whether the leaders are worth measuring again before a winner is named."""
+    objective: Objective = Objective()
+    """What its costs are."""
     section: str = ""
     priors: Mapping[str, float] = MappingProxyType({})
     """As for a cost model: where a simulator's coefficients lie, and where their fit began."""

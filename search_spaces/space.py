@@ -143,6 +143,10 @@ class SearchSpace(ABC):
     def summarize_config(self, config: Config) -> str:
         return describe(config)
 
+    def has_todays_parameters(self, problem: Problem) -> bool:
+        """False for a problem that a user tuned when the space had other parameters."""
+        return True
+
     def definition(self) -> JsonObject:
         """What the store must keep to rebuild this space; nothing for one that is installed."""
         return {}

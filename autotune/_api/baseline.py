@@ -20,12 +20,12 @@ def baseline(
     db: Location = None,
 ) -> Rows:
     """Each row of a CSV file, plus the config that the heuristic picks (None where it has none)."""
-    with any_space(space, db) as (plugin, find):
+    with any_space(space, db) as (plugin, find, plugin_on):
         if plugin.heuristic(heuristic) is None:
             raise InputError(f'space "{space}" has no heuristic.')
         sheet = read_columns(file, plugin.space.problem_fields, ["target"], strict=False)
         groups = list(
-            problem_groups(plugin, sheet, rows_by_target(sheet, target, find), None, heuristic)
+            problem_groups(plugin_on, sheet, rows_by_target(sheet, target, find), None, heuristic)
         )
     added: dict[str, Config] = {}
     for group in groups:

@@ -3,16 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from autotune._api.arguments import ranking_of
 from autotune._core.context import Context, TargetName
 from autotune._core.plugin import ModelRunner
 from autotune._core.records import Purpose, Record, Source, key
 from autotune._core.results import Result
 from autotune._evidence.reader import Reader
+from autotune._evidence.remarks import objective_remarks, rival_remarks, version_remarks
 from autotune._evidence.stored_context import stored_context
-from autotune._evidence.weighing import weigh
+from autotune._evidence.weighing import Evidence, weigh
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._tables.table import Table
+from runners.objective import Objective
 from search_spaces.errors import NoResultError
 from search_spaces.fields import Config, Given, Problem, describe
 
@@ -26,56 +29,77 @@ def best(
     source: str | None = None,
     heuristic: str | None = None,
     options: Given | None = None,
+    objective: str | None = None,
+    direction: str | None = None,
+    bounds: Sequence[str] | None = None,
 ) -> Result:
     """The best stored config. On a miss, the latest table's choice or else the model's.
 
-    `origin` says which. Naming a `source` asks for its stored results alone.
+    `origin` says which. Naming a `source` asks for its stored results alone. `objective`,
+    `direction` and `bounds` rank them otherwise than they were tuned.
     Raises NoResultError where there is no answer.
     """
+    ranking = ranking_of(objective, direction, bounds)
     with open_store(db, create=False) as store:
-        context = stored_context(store, space, target, options, heuristic)
+        context = stored_context(
+            store, space, target, options, heuristic, ranking=ranking, only=problem or {}
+        )
         canonical = context.space.problem(problem or {})
-        evidence, failed = Reader(store, context, source).leaders(canonical)
+        reader = Reader(store, context, source)
+        evidence, failed = reader.leaders(canonical)
         if evidence:
-            return evidence.result(context, canonical)
+            return _remarked(reader, canonical, evidence)
         if source is not None:
             raise NoResultError(
                 f'source "{source}" has no usable result for {describe(canonical)}.'
             )
-        if found := _from_table(store, context, canonical, failed):
+        wanted = reader.sources.objective_for(canonical)
+        # A problem that was measured, and met no bound, must not get a guess in its place.
+        may_guess = not (wanted.bounds and store.records(space, context.target.name, canonical))
+        if may_guess and (found := _from_table(store, reader, canonical, failed)):
             return found
-        if not context.plugin.model:
+        if not context.plugin.model or wanted != Objective():
             known = ", ".join(store.target_names(space))
+            for_what = "" if wanted == Objective() else f", for {wanted}"
             raise NoResultError(
                 f"nothing usable is stored for {describe(canonical) or space} on "
-                f"{context.target.name}. Targets with results: {known}."
+                f"{context.target.name}{for_what}. Targets with results: {known}."
             )
     return from_model(context, canonical, failed)
 
 
-def _from_table(
-    store: Store, context: Context, problem: Problem, failed: set[str]
-) -> Result | None:
-    stored = store.latest_table(context.space.name, context.target.name)
+def _remarked(reader: Reader, problem: Problem, evidence: Evidence) -> Result:
+    result = evidence.result(reader.context, problem)
+    notes = (
+        *version_remarks(reader, evidence.source, evidence.objective),
+        *result.notes,
+        *rival_remarks(reader, problem, evidence),
+        *objective_remarks(reader, problem, evidence.objective),
+    )
+    return replace(result, notes=notes)
+
+
+def _from_table(store: Store, reader: Reader, problem: Problem, failed: set[str]) -> Result | None:
+    context = reader.context
+    objective = context.objective
+    stored = store.latest_table(context.space.name, context.target.name, objective)
     if stored is None:
         return None
-    sources, table = (
-        [store.source(source_id) for source_id in stored[0]],
-        Table.from_json(stored[1]),
-    )
-    if any(map(context.is_retired, sources)):
+    sources = [store.source(source_id) for source_id in stored[0]]
+    if any(context.is_retired(each) or not each.gives(objective.name) for each in sources):
         return None
+    table = Table.from_json(stored[1])
+    has_model = context.plugin.model and objective == Objective()
     # The model knows more of a problem far from the table's own than the table does.
-    config = table.select(**problem) if table.spans(problem) or not context.plugin.model else None
+    config = table.select(**problem) if table.spans(problem) or not has_model else None
     if config is None or key(config) in failed or context.reasons(problem, [config])[0]:
         return None
-    if context.plugin.model:
+    if has_model:
         result = _predicted(context, problem, [config], allowed={key(config)})
     else:
-        result = replace(
-            context.result(problem, sources[0], config, None, None), evidence="predicted"
-        )
-    return replace(result, origin="table")
+        result = context.result(problem, sources[0], config, None, None, objective)
+    remarks = {note: None for each in sources for note in version_remarks(reader, each, objective)}
+    return replace(result, evidence="predicted", origin="table", notes=(*remarks, *result.notes))
 
 
 def from_model(context: Context, problem: Problem, failed: set[str]) -> Result:
@@ -104,6 +128,6 @@ def _predicted(
             configs, runner.run(problem, context.target, configs), strict=True
         )
     ]
-    evidence = weigh(context, problem, records, source)
+    evidence = weigh(context, problem, records, source, Objective())
     usable = {name: tally for name, tally in evidence.usable.items() if name in allowed}
     return replace(evidence, usable=usable).result(context, problem)

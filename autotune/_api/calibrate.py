@@ -16,7 +16,7 @@ from autotune._calibration.calibrate import (
     target_file_text,
 )
 from autotune._calibration.fitting import with_coefficients
-from autotune._core.context import TargetName
+from autotune._core.context import BY_TIME, TargetName
 from autotune._core.plugin import ModelRunner
 from autotune._evidence.stored_context import stored_context
 from autotune._store.connection import Location
@@ -46,7 +46,9 @@ def calibrate(
     if not names:
         raise InputError("name a target to calibrate.")
     with open_store(db, create=False) as store:
-        contexts = [stored_context(store, space, name, None, None) for name in names]
+        contexts = [
+            stored_context(store, space, name, None, None, ranking=BY_TIME) for name in names
+        ]
         fitter = Fitter.of(contexts[0].plugin, runner)
         samples = [
             each for context in contexts for each in measured_samples(store, context, source)

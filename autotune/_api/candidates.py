@@ -22,8 +22,9 @@ def candidates(
     db: Location = None,
 ) -> Rows:
     """Every candidate with its predicted `cost`, best first. Raises NoResultError for none."""
-    with any_space(space, db) as (plugin, find):
-        context = Context.of(plugin, find(target), options)
+    with any_space(space, db) as (_, find, plugin_on):
+        described = find(target)
+        context = Context.of(plugin_on(described), described, options)
     canonical = context.space.problem(problem)
     found, costs = context.ranked(canonical)
     if not len(found.configs):

@@ -1,5 +1,8 @@
 """Scores a table's file against the store."""
 
+from collections.abc import Sequence
+
+from autotune._api.arguments import ranking_of
 from autotune._core.context import TargetName
 from autotune._evidence.reader import stored_cases
 from autotune._evidence.stored_context import stored_context
@@ -29,6 +32,9 @@ def check_table(
     source: str | None = None,
     heuristic: str | None = None,
     options: Given | None = None,
+    objective: str | None = None,
+    direction: str | None = None,
+    bounds: Sequence[str] | None = None,
 ) -> TableCheck:
     """Scores a JSON table on every stored problem of its space and target, or of those given.
 
@@ -41,7 +47,8 @@ def check_table(
     tables = list(map(read_table, files))
     with open_store(db, create=False) as store:
         space, target = space or tables[0].space, target or tables[0].target
-        context = stored_context(store, space, target, options, heuristic)
+        ranking = ranking_of(objective, direction, bounds)
+        context = stored_context(store, space, target, options, heuristic, ranking=ranking)
         rules = []
         for path, found in zip(files, tables, strict=True):
             with at(path):

@@ -13,6 +13,7 @@ from autotune._core.records import IMPORT_KIND, Source
 from autotune._core.results import ImportReport
 from autotune._core.user_plugin import user_plugin
 from autotune._evidence.stored_context import find_target
+from autotune._exchange.csv_results import COST_COLUMNS
 from autotune._exchange.exporting import FORMAT_VERSION
 from autotune._exchange.intake import Intake
 from autotune._exchange.reading import expected_shape, read_results
@@ -21,10 +22,12 @@ from autotune._exchange.target_column import TargetColumn
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._study.workloads import load_entries
+from runners.objective import MAXIMIZE, TIME, Objective, cost_identity
 from runners.runner import TRUST_OF_EVIDENCE
+from runners.units import converts, is_known
 from search_spaces.declared.recorded import typed_columns
 from search_spaces.errors import InputError, at, nearest, unknown
-from search_spaces.fields import Given
+from search_spaces.fields import Given, JsonObject
 from search_spaces.files.text import File
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
@@ -44,11 +47,14 @@ def import_results(
     evidence: str | None = None,
     source: str | None = None,
     db: Location = None,
+    objective: str | None = None,
+    direction: str | None = None,
 ) -> ImportReport:
     """Stores every result in a file, or none. Results that were imported before are not repeated.
 
     For a new space, `problem` names the columns that describe the problem; the rest are the config.
-    `values` and `workload` supply what the file leaves out.
+    `values` and `workload` supply what the file leaves out. The cost is the file's own objective,
+    unless `objective` names another of its metrics.
     """
     if evidence is not None and evidence not in TRUST_OF_EVIDENCE:
         raise unknown("evidence", evidence, TRUST_OF_EVIDENCE)
@@ -58,17 +64,20 @@ def import_results(
     plugin = (
         registry.load(space, stored) if space in stored or registry.is_installed(space) else None
     )
-    results = _read(path, plugin, problem, given, as_list(workload), dims or {})
+    results = _read(path, plugin, problem, given, as_list(workload), dims or {}, objective)
+    results = _aimed(path, results, objective, direction)
     with expected_shape(f"{path}: its export record"):
         if results.context.get("format_version", 0) > FORMAT_VERSION:
             raise InputError(f"{path}: it was exported by a newer autotune. Upgrade to read it.")
         with at(path):
             known = plugin.space if plugin else _new_space(space, results, problem, given)
             _check_columns(known, results, problem, given)
-        unit = {"unit": known.unit or results.unit} if known.is_users else {}
         trust = TRUST_OF_EVIDENCE[evidence] if evidence else results.trust
         origin = Source.named(
-            IMPORT_KIND, source or results.source, trust, unit | {**results.identity}
+            IMPORT_KIND,
+            source or results.source,
+            trust,
+            {**_cost_identity(known, results), **results.identity},
         )
         with open_store(db, create=True) as store:
             intake = Intake(store, known, results, origin, path.name, bool(source or evidence))
@@ -87,9 +96,10 @@ def _read(
     given: Given,
     workloads: Sequence[File],
     dims: Given,
+    objective: str | None,
 ) -> ResultsFile:
     if plugin is None:
-        return read_results(path, named=problem)
+        return read_results(path, named=problem, objective=objective)
     space = plugin.space
     named = [entry.problem for entry in load_entries(plugin, workloads, dims=dims)]
     for read in plugin.recordings:
@@ -109,7 +119,32 @@ def _read(
                 scale=found.scale,
             )
     fields = (*space.problem_fields, *space.config_fields)
-    return read_results(path, [field for field in fields if field.name not in given])
+    return read_results(path, [field for field in fields if field.name not in given], (), objective)
+
+
+def _aimed(
+    path: Path, results: ResultsFile, objective: str | None, direction: str | None
+) -> ResultsFile:
+    """With the direction that the user gave. One that is only assumed is said."""
+    name = results.objective.name
+    if results.context and (objective or direction):
+        raise InputError(f"{path}: an export keeps its objectives. Give --objective to a query.")
+    if objective not in (None, name, *COST_COLUMNS):
+        raise InputError(f'{path}: it holds only {name}, and no "{objective}".')
+    is_implied = name == TIME or is_known(results.unit) or results.objective.direction == MAXIMIZE
+    if not (direction or is_implied):
+        log.warning("%s: a lower %s is taken as better. Else say --direction maximize.", path, name)
+    return replace(results, objective=Objective.of(name, direction, unit=results.unit))
+
+
+def _cost_identity(space: SearchSpace, results: ResultsFile) -> JsonObject:
+    """A cost is kept in the space's unit, unless it does not convert into that."""
+    name, unit = results.objective.name, results.unit
+    if name == TIME and not space.is_users:
+        return {}
+    if results.context:
+        return cost_identity(name, space.unit or unit)
+    return cost_identity(name, space.unit if converts(unit, space.unit) else unit)
 
 
 def _new_space(
@@ -129,7 +164,7 @@ def _new_space(
         raise InputError("no column is left to be the config.")
     problems = {column: results.values_of(column) for column in problem if column not in given}
     definition = {
-        "unit": results.unit,
+        "unit": results.unit if results.objective.name == TIME else "",
         "problem": typed_columns(problems | {column: [value] for column, value in given.items()}),
         "config": typed_columns({column: results.values_of(column) for column in config}),
     }

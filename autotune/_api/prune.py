@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from autotune._core import registry
 from autotune._core.context import Context
 from autotune._core.plugin import Plugin
-from autotune._core.records import IMPORT_KIND, Source
+from autotune._core.records import Source
+from autotune._evidence.versions import earlier_versions
 from autotune._store.connection import Location
 from autotune._store.listing import StoredRun, stored_runs
 from autotune._store.pruning import delete_runs
+from autotune._store.sources import uses
 from autotune._store.store import Store, open_store
 from search_spaces.errors import InputError, unknown
 
@@ -34,7 +36,7 @@ def prune(
 
     Those are predictions and simulations made with other figures than their target's today.
     `superseded` adds measurements of an earlier command, function or tool version.
-    Naming a `study`, or an imported file, takes its results instead, whatever they are.
+    Naming a `study`, or an imported file, undoes that instead, with what it declared.
     """
     with open_store(db, create=False) as store:
         runs = stored_runs(store)
@@ -43,7 +45,9 @@ def prune(
         found = [_described(store, group, reason) for group, reason in doomed]
     if delete and doomed:
         with open_store(db, create=True) as store:
-            delete_runs(store, [run.id for group, _ in doomed for run in group])
+            delete_runs(
+                store, [run.id for group, _ in doomed for run in group], undo=study is not None
+            )
             store.commit()
     return found
 
@@ -81,7 +85,7 @@ def _stale(store: Store, runs: Runs, superseded: bool) -> Iterator[tuple[Runs, s
         if not (definitions[space] or registry.is_installed(space)):
             continue
         plugin = registry.load(space, definitions)
-        working_kinds: set[str] = set()
+        replaced = _superseded(store, space, target) if superseded else set()
         for source in store.sources(space, target):
             group = groups.get((space, target, source.id), ())
             if not any(run.stored for run in group):
@@ -89,10 +93,21 @@ def _stale(store: Store, runs: Runs, superseded: bool) -> Iterator[tuple[Runs, s
             if source.kind in plugin.built_in_runners:
                 if _is_retired(store, plugin, target, source):
                     yield group, "made with other figures"
-            elif superseded and source.kind in working_kinds:
+            elif source.id in replaced:
                 yield group, f"superseded by a later {source.kind}"
-            if source.kind != IMPORT_KIND and any(run.stored > run.failed for run in group):
-                working_kinds.add(source.kind)
+
+
+def _superseded(store: Store, space: str, target: str) -> set[str]:
+    """The ids of the sources that a later version has replaced for each objective that they had."""
+    used = uses(store, space, target)
+    latest_first = list({use.source.id: use.source for use in reversed(used)}.values())
+    current: set[str] = set()
+    for name in {use.objective.name for use in used}:
+        giving = [source for source in latest_first if source.gives(name)]
+        earlier = earlier_versions(store, space, target, giving)
+        replaced = {source_id for source_id, each in earlier.items() if each.is_replaced}
+        current |= {use.source.id for use in used if use.objective.name == name} - replaced
+    return {source.id for source in latest_first} - current
 
 
 def _is_retired(store: Store, plugin: Plugin, name: str, source: Source) -> bool:

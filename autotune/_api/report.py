@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from autotune._api.arguments import as_list
-from autotune._core.context import Context, TargetName
+from autotune._core.context import Ranking, TargetName
 from autotune._evidence.stored_context import stored_context
 from autotune._report.page import redactor, render_page, section_of
 from autotune._report.target_data import TargetData
@@ -19,15 +18,15 @@ from search_spaces.files.text import File
 DEFAULT_OUT = "autotune-out/report.html"
 
 
-def _contexts(
-    store: Store, space: str | None, targets: Sequence[TargetName], *reading: Any
-) -> Iterator[Context]:
+def _places(
+    store: Store, space: str | None, targets: Sequence[TargetName]
+) -> Iterator[tuple[str, TargetName]]:
     for name in [space] if space else sorted(store.definitions()):
         stored = store.target_names(name)
         # Without a space, a target belongs to those spaces that have results on it.
         wanted = [t for t in targets if space or {str(t), Path(t).stem.lower()} & set(stored)]
         for target in wanted if targets else stored:
-            yield stored_context(store, name, target, *reading)
+            yield name, target
 
 
 def report(
@@ -39,13 +38,17 @@ def report(
     source: str | None = None,
     heuristic: str | None = None,
     options: Given | None = None,
+    objective: str | None = None,
 ) -> Path:
     """Writes one HTML page on the stored results: by default, of every space and target."""
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{out}: a report is one HTML page. End its name with .html.")
     targets = as_list(target)
     with open_store(db, create=False) as store:
-        contexts = _contexts(store, space, targets, options, heuristic)
+        contexts = (
+            stored_context(store, name, each, options, heuristic, ranking=Ranking(objective))
+            for name, each in _places(store, space, targets)
+        )
         every_data = (TargetData.read(store, context, source) for context in contexts)
         sections = [section_of(data, redactor(db)) for data in every_data if data.entries]
         if not sections:

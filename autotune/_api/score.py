@@ -33,13 +33,13 @@ def score(
     db: Location = None,
 ) -> Rows:
     """Each row of a CSV file, plus `legal`, `reason`, `cost`, `unit` and the `est_*` facts."""
-    with any_space(space, db) as (plugin, find):
+    with any_space(space, db) as (plugin, find, plugin_on):
         fields = [*plugin.space.problem_fields, *plugin.space.config_fields]
         # A user's space may have no model, and can still say what is legal.
         scorer = None if runner == ModelRunner.name and not plugin.model else plugin.runner(runner)
         sheet = read_columns(file, fields, ["target"], strict=False)
         groups = list(
-            problem_groups(plugin, sheet, rows_by_target(sheet, target, find), options, None)
+            problem_groups(plugin_on, sheet, rows_by_target(sheet, target, find), options, None)
         )
     added = {}
     for group in groups:

@@ -8,10 +8,12 @@ from datetime import UTC, datetime
 from autotune._core import registry
 from autotune._core.context import Context
 from autotune._core.results import Result
+from autotune._evidence.declaring import as_declared
 from autotune._evidence.weighing import weigh
 from autotune._store.connection import Location
 from autotune._store.listing import StoredRun, problems_of, stored_runs
 from autotune._store.store import Store, open_store
+from runners.objective import Objective
 from search_spaces.errors import unknown
 from search_spaces.fields import JsonObject
 from search_spaces.target import Target
@@ -73,9 +75,13 @@ def _bests(store: Store, runs: Sequence[StoredRun]) -> Iterator[Result]:
     last = runs[-1]
     plugin = registry.load(last.space, store.definitions(last.space))
     target = store.target(last.space, last.target) or Target(last.target, {})
+    if plugin.space.is_users:
+        plugin, target = as_declared(store, plugin, target, is_label=True, only=None)
     context = Context.of(plugin, plugin.space.restore_target(target), last.settings.get("options"))
+    source = store.source(last.source_id)
+    objective = Objective.from_text(last.objective) if last.objective else source.objective
     for problem in problems_of(store, runs):
         records = store.records(last.space, last.target, problem)
-        evidence = weigh(context, problem, records, store.source(last.source_id))
+        evidence = weigh(context, problem, records, source, objective)
         if evidence.usable:
             yield evidence.result(context, problem)

@@ -1,7 +1,9 @@
 """Learns a table from whatever the store holds."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from autotune._api.arguments import ranking_of
 from autotune._core.context import TargetName
 from autotune._evidence.reader import stored_cases
 from autotune._evidence.stored_context import stored_context
@@ -28,13 +30,17 @@ def table(
     source: str | None = None,
     heuristic: str | None = None,
     options: Given | None = None,
+    objective: str | None = None,
+    direction: str | None = None,
+    bounds: Sequence[str] | None = None,
 ) -> Table:
     """Rules from stored results. The suffix of `out` picks the format."""
     for name, limit in {"max_rules": max_rules, "max_configs": max_configs}.items():
         if limit is not None and limit < 1:
             raise InputError(f"{name} is {limit}, but must be 1 or more.")
     with open_store(db, create=False) as store:
-        context = stored_context(store, space, target, options, heuristic)
+        ranking = ranking_of(objective, direction, bounds)
+        context = stored_context(store, space, target, options, heuristic, ranking=ranking)
         available, suffix = writers(context.plugin), Path(out or "").suffix.lstrip(".").lower()
         if out is not None and suffix not in available:
             raise unknown(f"{out}: format", suffix, available)

@@ -1,6 +1,7 @@
 """Tunes one problem with a Python function."""
 
 import math
+import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from autotune._core.context import Context, TargetName
 from autotune._core.plugin import Plugin
 from autotune._core.records import Entry, Purpose, Record
 from autotune._core.results import Trial, TuneResult
+from autotune._evidence.tallies import samples_of
 from autotune._evidence.weighing import Evidence
 from autotune._search import phases
 from autotune._search.answers import cases_of, result_of, skipped_by
@@ -27,7 +29,7 @@ from autotune._study.spaces import plugin_for
 from runners.generic.function import Measure
 from runners.generic.function_settings import function_runner
 from runners.generic.settings import Measuring
-from runners.runner import Outcome
+from runners.runner import Status
 from search_spaces.declared.declaration import Space, scalar
 from search_spaces.errors import InputError, NoResultError, at, unknown
 from search_spaces.fields import Given
@@ -49,7 +51,10 @@ def tune(
     jobs: int = 1,
     retry_failed: bool = False,
     db: Location = None,
-    unit: str = "",
+    unit: str | Mapping[str, str] = "",
+    objective: str | None = None,
+    direction: str | None = None,
+    bounds: Sequence[str] = (),
     warmup: int = 0,
     repeats: int = 1,
     timeout: float | None = None,
@@ -58,6 +63,8 @@ def tune(
 ) -> TuneResult:
     """Searches for the config with the lowest `measure(problem, config)`, storing each result.
 
+    The function may return several metrics by name. The `objective` is the one to optimise, in its
+    `direction`, and `bounds` such as "energy <= 2" limit the others.
     An exception, or a cost that is not a number above zero, is a failure of that config alone.
     With a `timeout` the function runs in a child process, where it may also crash or hang.
     `target` is a label, a TOML file, or a mapping of figures with a "name".
@@ -72,7 +79,10 @@ def tune(
     plugin = registry.load(space) if isinstance(space, str) else plugin_for(space, [values], unit)
     context = Context.of(plugin, _target(plugin, target))
     measuring = {
-        "unit": unit,
+        "unit": unit if isinstance(unit, str) else dict(unit),
+        "objective": objective,
+        "direction": direction,
+        "bounds": bounds if isinstance(bounds, str) else list(bounds),
         "warmup": warmup,
         "repeats": repeats,
         "timeout": timeout,
@@ -138,5 +148,16 @@ def _tune_result(tuning: Tuning) -> TuneResult:
 def _trial(record: Record, evidence: Evidence) -> Trial:
     """A usable config shows its pooled cost, and any other its latest outcome."""
     tally = evidence.usable.get(record.config_key)
-    outcome = Outcome(cost=tally.cost) if tally else record.outcome
-    return Trial(config=record.config, cost=outcome.cost, status=outcome.status, log=outcome.log)
+    if tally:
+        return Trial(
+            config=tally.config, cost=tally.value, status=Status.OK, log="", metrics=tally.metrics
+        )
+    outcome = record.outcome
+    samples = samples_of(outcome, evidence.source, evidence.objective.name)
+    return Trial(
+        config=record.config,
+        cost=statistics.median(samples) if samples else None,
+        status=outcome.status,
+        log=outcome.log,
+        metrics={name: metric.value for name, metric in outcome.metrics.items()},
+    )

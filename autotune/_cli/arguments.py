@@ -24,6 +24,15 @@ Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Jobs = Annotated[int, Option("--jobs", metavar="N", help="Evaluations to run at once.")]
 Folder = Annotated[str, Option("--out", metavar="DIR", help="Where files are written.")]
 Source = Annotated[str | None, Option("--source", metavar="NAME", help="Read only this source.")]
+Objective = Annotated[
+    str | None, Option("--objective", metavar="NAME", help="The metric to rank by, such as energy.")
+]
+Direction = Annotated[
+    str | None, Option("--direction", metavar="minimize|maximize", help="Which way is better.")
+]
+Bounds = Annotated[
+    list[str] | None, Option("--bound", metavar="TEST", help="Such as 'energy <= 2'. Repeatable.")
+]
 Heuristic = Annotated[
     str | None, Option("--heuristic", metavar="NAME", help="The compiler's heuristic to use.")
 ]

@@ -66,7 +66,8 @@ def _print_notes(marks: dict[str, int]) -> None:
 
 def _print_target(results: Sequence[Result], words: _Words, marks: dict[str, int]) -> None:
     first, shown = results[0], results[:MOST_ROWS]
-    print(f"{first.target}: {first.evidence} by {first.source}")
+    goal = f", for {first.goal}" if first.goal else ""
+    print(f"{first.target}: {first.evidence} by {first.source}{goal}")
     compared = any(result.baseline for result in shown)
     header = ["name" * any(r.name for r in shown), "problem" * bool(first.problem), "tuned"]
     header += [first.unit, *(text * compared for text in ("default", first.unit, "speed-up"))]
@@ -75,7 +76,7 @@ def _print_target(results: Sequence[Result], words: _Words, marks: dict[str, int
         baseline, problem = result.baseline, words.problem(result.problem)
         row = [result.name, problem, words.config(result.config), number(result.cost or 0)]
         row += [words.config(baseline.config), number(baseline.cost)] if baseline else ["", ""]
-        row += [f"{result.speedup:.2f}x" if baseline else ""]
+        row += [f"{result.speedup:.2f}x" if result.speedup else ""]
         row += [result.evidence + ", unvalidated" * (not result.validated)]
         noted = sorted(marks.setdefault(note, len(marks) + 1) for note in result.notes)
         rows.append([*row, "".join(f"[{mark}]" for mark in noted)])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from autotune._core.plugin import Plugin
 from autotune._core.records import Source, key
 from autotune._core.results import Baseline, Result
+from runners.objective import TIME, Objective
 from runners.runner import Trust
 from search_spaces.configs import Configs, Floats
 from search_spaces.fields import Config, Given, Options, Problem
@@ -21,11 +22,26 @@ TargetName = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
+class Ranking:
+    """What a query asks its results to be ranked by. What it leaves out is as they were tuned."""
+
+    objective: str | None = None
+    direction: str | None = None
+    bounds: Sequence[str] | None = None
+
+
+AS_TUNED, BY_TIME = Ranking(), Ranking(TIME)
+
+
+@dataclass(frozen=True)
 class Context:
     plugin: Plugin
     target: Target
     options: Options
     heuristic: Heuristic | None
+    objective: Objective = field(default_factory=Objective)
+    """That of a study's runner, or what a query's `ranking` comes to on this target."""
+    ranking: Ranking = BY_TIME
 
     @classmethod
     def of(
@@ -121,6 +137,7 @@ class Context:
         config: Config,
         cost: float | None,
         baseline: Baseline | None,
+        objective: Objective,
     ) -> Result:
         compared = [config, baseline.config] if baseline else [config]
         runner = self.plugin.built_in_runners.get(source.kind)
@@ -129,7 +146,10 @@ class Context:
             problem=problem,
             config=self.space.config(config),
             cost=cost,
-            unit=source.unit(self.space),
+            unit=source.unit(self.space, objective.name),
+            objective=objective.name,
+            direction=objective.direction,
+            bounds=objective.bounds,
             evidence=source.trust.evidence,
             source=source.name,
             validated=cost is not None and self.is_validated(problem, source, compared),

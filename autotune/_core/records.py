@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
+from runners.objective import Objective
 from runners.runner import Outcome, Runner, Trust
 from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.space import SearchSpace
@@ -24,6 +26,8 @@ def digest(*parts: Any) -> str:
 
 
 IMPORT_KIND = "import"
+RECORDED_KINDS = (IMPORT_KIND, "replay")
+"""The kinds of source that repeat what was measured elsewhere."""
 
 
 class Purpose(StrEnum):
@@ -45,6 +49,8 @@ class Source:
     name: str
     trust: Trust
     identity: JsonObject
+    metrics: dict[str, str] = field(default_factory=dict, compare=False)
+    """The unit of each named metric that it has given so far."""
 
     @classmethod
     def named(cls, kind: str, name: str, trust: Trust, identity: JsonObject) -> "Source":
@@ -54,9 +60,21 @@ class Source:
     def of(cls, runner: Runner, target: Target) -> "Source":
         return cls.named(runner.name, runner.name, runner.trust, runner.identity(target))
 
-    def unit(self, space: SearchSpace) -> str:
-        """A user's space may be measured in another unit by each source."""
-        return str(self.identity.get("unit", space.unit))
+    @cached_property
+    def objective(self) -> Objective:
+        """What the `cost` of its results is."""
+        unit = str(self.identity.get("unit", ""))
+        return Objective.of(self.identity.get("objective"), None, unit=unit)
+
+    def gives(self, metric: str) -> bool:
+        return metric == self.objective.name or metric in self.metrics
+
+    def unit(self, space: SearchSpace, metric: str | None = None) -> str:
+        """Of its cost, or of another metric. Each source of a user's space may have its own."""
+        if metric in (None, self.objective.name):
+            declared = str(self.identity.get("unit", space.unit))
+            return declared or self.metrics.get(self.objective.name, "")
+        return self.metrics.get(str(metric), "")
 
 
 @dataclass(frozen=True)
@@ -86,6 +104,8 @@ class Record:
     outcome: Outcome
     source_kind: str = ""
     source_trust: Trust = Trust.MODEL
+    series: int | None = None
+    """Shared by timings that were taken one after another."""
 
     @property
     def config(self) -> Config:

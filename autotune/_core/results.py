@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runners.objective import MINIMIZE, TIME, Objective
 from search_spaces.fields import Config, Problem
 
 
@@ -37,10 +38,28 @@ class Result:
     name: str = ""
     origin: str = "cache"
     """`cache`, `table` or `model`."""
+    objective: str = TIME
+    """The metric that `cost` is."""
+    direction: str = MINIMIZE
+    bounds: Sequence[str] = ()
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    """Each metric of the config, where its runner gave several."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Those of the metrics."""
+
+    @property
+    def goal(self) -> str:
+        """In words, unless it is simply the lowest time."""
+        objective = Objective(self.objective, self.direction, tuple(self.bounds))
+        return "" if objective == Objective() else str(objective)
 
     @property
     def speedup(self) -> float | None:
-        return self.baseline.cost / self.cost if self.baseline and self.cost else None
+        """Above 1 where the config is better than the baseline, in either direction."""
+        if not (self.baseline and self.baseline.cost and self.cost):
+            return None
+        is_lowest = self.direction == MINIMIZE
+        return self.baseline.cost / self.cost if is_lowest else self.cost / self.baseline.cost
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,6 +116,7 @@ class Trial:
     """None for a failure."""
     status: str
     log: str
+    metrics: Mapping[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

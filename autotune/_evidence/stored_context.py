@@ -1,10 +1,15 @@
 """Resolves the names in a query against what is installed and what a store remembers."""
 
 import os
+from dataclasses import replace
 
 from autotune._core import registry
-from autotune._core.context import Context, TargetName
+from autotune._core.context import AS_TUNED, Context, Ranking, TargetName
+from autotune._evidence.declaring import as_declared
+from autotune._evidence.objectives import chosen
+from autotune._store.sources import uses
 from autotune._store.store import Store
+from runners.objective import TIME, Objective
 from search_spaces.errors import InputError, nearest, unknown
 from search_spaces.fields import Given
 from search_spaces.space import SearchSpace
@@ -36,6 +41,23 @@ def stored_context(
     target: TargetName,
     options: Given | None,
     heuristic: str | None,
+    *,
+    ranking: Ranking = AS_TUNED,
+    only: Given | None = None,
 ) -> Context:
+    """A query of `only` one problem is spared reading the declarations of the others."""
     plugin = registry.load(space, store.definitions(space))
-    return Context.of(plugin, find_target(store, plugin.space, target), options, heuristic)
+    found = find_target(store, plugin.space, target)
+    if plugin.space.is_users:
+        problem = None if only is None else plugin.space.problem(only)
+        is_label = not is_file(os.fspath(target))
+        plugin, found = as_declared(store, plugin, found, is_label=is_label, only=problem)
+    context = replace(Context.of(plugin, found, options, heuristic), ranking=ranking)
+    used = uses(store, space, found.name)
+    sources = [use.source for use in used]
+    objective = chosen(ranking, used, sources)
+    metrics = {name for source in sources for name in (source.objective.name, *source.metrics)}
+    asked = Objective.of(ranking.objective, None, ranking.bounds or ())
+    for name in sorted({asked.name, *asked.bounded} - {TIME, *metrics}):
+        raise unknown("metric", name, sorted(metrics))
+    return replace(context, objective=objective)

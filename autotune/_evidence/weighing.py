@@ -1,42 +1,22 @@
 """Turns a problem's stored results into comparable costs, and names a winner."""
 
-import statistics
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from autotune._core.context import Context
 from autotune._core.records import Entry, Purpose, Record, Source, key
 from autotune._core.results import Baseline, Result
 from autotune._evidence.failures import ruled_out
+from autotune._evidence.tallies import Tally as Tally
+from autotune._evidence.tallies import tallies_of
+from runners.objective import Objective
 from runners.runner import Status, Trust
 from search_spaces.configs import Configs
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Problem
 
 TIE_MARGIN = 0.02
 """A deterministic source has no spread, so a gain under this share is a tie."""
-
-
-@dataclass(frozen=True)
-class Tally:
-    """All that one source says of one config."""
-
-    config: Config
-    samples: Sequence[float]
-
-    @cached_property
-    def cost(self) -> float:
-        return statistics.median(self.samples)
-
-    @property
-    def spread(self) -> float:
-        """The interquartile range, or the whole range of a few samples."""
-        if len(self.samples) < 4:
-            return max(self.samples) - min(self.samples)
-        low, _, high = statistics.quantiles(self.samples, method="inclusive")
-        return high - low
 
 
 @dataclass(frozen=True)
@@ -45,13 +25,14 @@ class Evidence:
 
     source: Source
     usable: Mapping[str, Tally]
-    """The configs that ran, are legal now and have no veto, by key."""
+    """The configs that ran, are legal now, keep within the bounds and have no veto, by key."""
     failed: frozenset[str]
     baseline: Tally | None
     verified: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """The facts of each config that a verifier passed, by key."""
     doubts: Mapping[str, float] = field(default_factory=dict)
     """The factor for each usable config that is charged for doubt, by key."""
+    objective: Objective = field(default_factory=Objective)
 
     def charged_cost(self, config_key: str) -> float:
         """What a usable config counts as in a choice: its cost, times any doubt of that cost."""
@@ -81,9 +62,14 @@ class Evidence:
     def result(self, context: Context, problem: Problem) -> Result:
         baseline = None
         if self.baseline:
-            baseline = Baseline(context.space.config(self.baseline.config), self.baseline.cost)
-        winner = self.winner
-        return context.result(problem, self.source, winner.config, winner.cost, baseline)
+            baseline = Baseline(context.space.config(self.baseline.config), self.baseline.value)
+        winner, source, objective = self.winner, self.source, self.objective
+        result = context.result(problem, source, winner.config, winner.value, baseline, objective)
+        if len(winner.metrics) < 2:
+            return result
+        metrics = dict(sorted({**winner.metrics, objective.name: winner.value}.items()))
+        units = {name: source.unit(context.space, name) for name in metrics}
+        return replace(result, metrics=metrics, units=units)
 
 
 @dataclass(frozen=True)
@@ -95,16 +81,22 @@ class Case:
 
 
 def weigh(
-    context: Context, problem: Problem, records: Sequence[Record], source: Source
+    context: Context,
+    problem: Problem,
+    records: Sequence[Record],
+    source: Source,
+    objective: Objective | None = None,
 ) -> Evidence:
-    """The evidence of one source, among records from any."""
-    tallies = _tallies([record for record in records if record.source_id == source.id])
+    """The evidence of one source, among records from any. By default, for the context's goal."""
+    objective = objective or context.objective
+    own = [record for record in records if record.source_id == source.id]
+    tallies = tallies_of(own, source, objective)
     failed = ruled_out(records, source)
     reasons = context.reasons(problem, [tally.config for tally in tallies.values()])
     usable = {
         name: tally
         for (name, tally), reason in zip(tallies.items(), reasons, strict=True)
-        if not reason and name not in failed
+        if not reason and name not in failed and tally.is_within_bounds
     }
     verified = {
         record.config_key: record.outcome.facts
@@ -113,7 +105,7 @@ def weigh(
     }
     baseline = tallies.get(key(context.baseline(problem)))
     doubts = _doubts(context, problem, usable, source)
-    return Evidence(source, usable, frozenset(failed), baseline, verified, doubts)
+    return Evidence(source, usable, frozenset(failed), baseline, verified, doubts, objective)
 
 
 def _doubts(
@@ -124,15 +116,3 @@ def _doubts(
     configs = Configs.from_rows([tally.config for tally in usable.values()])
     factors = context.doubts(problem, configs).tolist()
     return {name: factor for name, factor in zip(usable, factors, strict=True) if factor > 1}
-
-
-def _tallies(records: Sequence[Record]) -> dict[str, Tally]:
-    """Pools the samples of each config that has a cost."""
-    configs: dict[str, Config] = {}
-    samples: dict[str, list[float]] = defaultdict(list)
-    for record in records:
-        outcome = record.outcome
-        if outcome.status == Status.OK and outcome.cost is not None:
-            configs[record.config_key] = record.config
-            samples[record.config_key] += outcome.samples or [outcome.cost]
-    return {name: Tally(config, samples[name]) for name, config in configs.items()}

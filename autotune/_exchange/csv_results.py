@@ -4,17 +4,20 @@ import csv
 import json
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from autotune._core.records import IMPORT_KIND
+from autotune._exchange.metric_names import metrics_of, unit_in_name
 from autotune._exchange.results_file import OWN_KEY, Item, ResultsFile, failure
+from runners.objective import TIME, Objective
 from runners.runner import Outcome
 from runners.units import NANOSECONDS
-from search_spaces.errors import InputError, at
-from search_spaces.fields import Field
+from search_spaces.errors import InputError, at, unknown
+from search_spaces.fields import Field, Given
 from search_spaces.files.columns import check_columns
 from search_spaces.files.csv_file import Row, Sheet, read_sheet
 from search_spaces.files.text import parse_json
@@ -31,35 +34,67 @@ _NEEDS_QUOTE = re.compile(r"[=+\-@'\s].*|.*\s|[\d,._' ]+", re.DOTALL)
 log = logging.getLogger("autotune")
 
 
-def read_csv(path: Path, text: str, fields: Sequence[Field], named: Sequence[str]) -> ResultsFile:
+def read_csv(
+    path: Path, text: str, fields: Sequence[Field], named: Sequence[str], objective: str | None
+) -> ResultsFile:
     """`fields` are those of a known space, and `named` the columns that the user has named."""
-    sheet = read_sheet(path, [*(field.name for field in fields), *named, *RESERVED], text)
+    known = [*(field.name for field in fields), *named]
+    sheet = read_sheet(path, [*known, *RESERVED, *filter(None, [objective])], text)
     if fields and RECORD not in sheet.columns:
         check_columns(sheet, fields, ["status", "target"])
-    costs = [column for column in (*COST_COLUMNS, COST) if column in sheet.columns]
-    if len(costs) != 1:
-        raise InputError(
-            f"{path}: it needs exactly one cost column of {', '.join(COST_COLUMNS)}. "
-            f"Its columns are: {', '.join(sheet.columns)}."
-        )
-    columns = [column for column in sheet.columns if column not in RESERVED]
+    objective = TIME if objective is None or objective in COST_COLUMNS else objective
+    metrics = _metric_columns(sheet, objective)
+    cost = metrics[objective]
+    columns = [column for column in sheet.columns if column not in (*RESERVED, cost)]
+    if fields and RECORD not in sheet.columns:
+        metrics |= {column: column for column in columns if column not in (*known, *metrics)}
+    units = {name: COST_COLUMNS.get(each) or unit_in_name(each) for name, each in metrics.items()}
 
-    _warn_of_timed_failures(sheet, costs[0])
+    _warn_of_timed_failures(sheet, cost)
 
     def items() -> Iterator[Item]:
         for row in sheet:
             with at(row.place):
-                item = _item(sheet, row, columns, costs[0])
+                item = _item(sheet, row, columns, cost)
+                if len(metrics) > 1 and item.outcome.cost:
+                    item = _with_metrics(item, sheet.values(row, metrics.values()), metrics, units)
             yield item
 
     return ResultsFile(
         items=items,
         columns=columns,
-        unit=COST_COLUMNS.get(costs[0], ""),
+        unit=units[objective],
+        objective=Objective.of(objective, None, unit=units[objective]),
         source=IMPORT_KIND,
         context=_context(sheet),
         distinct=sheet.distinct,
     )
+
+
+def _metric_columns(sheet: Sheet, objective: str) -> dict[str, str]:
+    """The column of the time, if there is one, and of the objective. Its name may end in a unit."""
+    times = [column for column in (*COST_COLUMNS, COST) if column in sheet.columns]
+    if len(times) > 1 or (objective == TIME and not times):
+        raise InputError(
+            f"{sheet.path}: it needs exactly one cost column of {', '.join(COST_COLUMNS)}, or "
+            f"--objective to name another. Its columns are: {', '.join(sheet.columns)}."
+        )
+    columns = {TIME: times[0]} if times else {}
+    if objective == TIME:
+        return columns
+    with_unit = (c for c in sheet.columns if unit_in_name(c) and c.rpartition("_")[0] == objective)
+    own = objective if objective in sheet.columns else next(with_unit, None)
+    if own is None:
+        with at(sheet.path):
+            raise unknown("objective column", objective, sheet.columns)
+    return columns | {objective: own}
+
+
+def _with_metrics(
+    item: Item, cells: Given, columns: Mapping[str, str], units: Mapping[str, str]
+) -> Item:
+    values = {name: cells.get(column) for name, column in columns.items()}
+    return replace(item, outcome=replace(item.outcome, metrics=metrics_of(values, units)))
 
 
 def _warn_of_timed_failures(sheet: Sheet, cost: str) -> None:

@@ -2,19 +2,25 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from autotune._core.records import Entry, Source
 from autotune._exchange.csv_results import write_csv
+from autotune._exchange.history import history_of
 from autotune._exchange.results_file import Item, ResultsFile
 from autotune._exchange.t4 import write_t4
 from autotune._store.listing import parameter_names, whole_results
+from autotune._store.sources import state_of, uses
 from autotune._store.store import Store
+from runners.objective import MINIMIZE
 from runners.runner import Outcome, Status
+from search_spaces.fields import JsonObject
 from search_spaces.space import SearchSpace
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_DETAILS = ("samples", "metrics", "series", "facts", "log")
 
 
 def _write_optuna(results: ResultsFile, path: Path, *, journal: bool) -> None:
@@ -52,14 +58,11 @@ class StoredResults:
             "definition": space.definition(),
             "problem": problem,
             "targets": {target.name: target.fields for target in targets},
-            "ranking": {
-                name: [source.id for source in self._store.sources(space.name, name)]
-                for name in self._workloads
+            "history": {
+                name: history_of(self._store, space.name, name, workload)
+                for name, workload in self._workloads.items()
             },
-            "sources": {
-                s.id: vars(s) | {"evidence": s.trust.evidence, "unit": s.unit(space)}
-                for s in self._sources
-            },
+            "sources": self._described_sources(),
             "labels": {
                 name: [vars(entry) for entry in workload if entry.name or entry.count != 1]
                 for name, workload in self._workloads.items()
@@ -73,10 +76,27 @@ class StoredResults:
             context=context,
         )
 
+    def _described_sources(self) -> dict[str, JsonObject]:
+        space = self._space
+        state = state_of(self._store, space.name)
+        used = (use for name in self._workloads for use in uses(self._store, space.name, name))
+        directions = {(use.source.id, use.objective.name): use.objective.direction for use in used}
+        return {
+            source.id: {
+                **asdict(source),
+                "evidence": source.trust.evidence,
+                "objective": source.objective.name,
+                "direction": directions.get((source.id, source.objective.name), MINIMIZE),
+                "unit": source.unit(space),
+                "state": sorted(state.get(source.id, ())),
+            }
+            for source in self._sources
+        }
+
     def _config_columns(self) -> list[str]:
         """A declared space may have had other parameters once."""
         names = dict.fromkeys(field.name for field in self._space.config_fields)
-        if self._space.is_declared:
+        if self._space.is_users:
             names |= dict.fromkeys(parameter_names(self._store, self._space.name))
         return list(names)
 
@@ -90,7 +110,7 @@ class StoredResults:
                 for row in rows:
                     record = {"id": row.id, "source": row.source_id, "purpose": row.purpose}
                     record["at"] = row.created_at
-                    record |= {k: v for k in ("samples", "facts", "log") if (v := getattr(row, k))}
+                    record |= {name: getattr(row, name) for name in _DETAILS if getattr(row, name)}
                     outcome = Outcome(Status(row.status), row.cost)
                     self.count += 1
                     yield Item("", entry.problem | json.loads(row.config), outcome, target, record)

@@ -7,11 +7,16 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from autotune._core.records import Entry, Purpose, Record, Run, Source, digest, key
+from autotune._core.records import Purpose, Record, Source, digest, key
 from autotune._core.results import ImportReport
+from autotune._exchange.history import LATEST_TIME
+from autotune._exchange.intake_runs import IntakeRuns
 from autotune._exchange.results_file import Item, ResultsFile
-from autotune._store.store import Store, result_row
-from runners.runner import Outcome, Status, Trust
+from autotune._store.rows import metrics_from_json, result_row
+from autotune._store.sources import add_metrics
+from autotune._store.store import Store
+from runners.objective import TIME
+from runners.runner import Metric, Metrics, Outcome, Status, Trust
 from runners.units import convert, require_convertible
 from search_spaces.declared.recorded import plain_value
 from search_spaces.fields import Config, Facts, Problem, whole_number
@@ -22,6 +27,11 @@ BATCH_ROWS = 5000
 SPELLINGS_CACHED = 2**16
 
 Pairs = tuple[tuple[str, Any], ...]
+
+
+def _lies_among(cost: float, unit: str, metric: Metric) -> bool:
+    samples = [convert(each, metric.unit or unit, unit or metric.unit) for each in metric.samples]
+    return min(samples) <= cost <= max(samples)
 
 
 class Intake:
@@ -35,7 +45,7 @@ class Intake:
         relabel: bool,
     ) -> None:
         """An export keeps its own sources and ids, unless the user gave it another label."""
-        self._store, self._space, self._origin, self._name = store, space, origin, name
+        self._store, self._space, self._origin = store, space, origin
         self._unit, self._scale, self._context = results.unit, results.scale, results.context
         self._exported = {
             source_id: Source.named(s["kind"], s["name"], Trust(s["trust"]), s["identity"])
@@ -47,8 +57,7 @@ class Intake:
             field.name for field in space.problem_fields
         ]
         self._config_names = {field.name for field in space.config_fields}
-        self._runs: dict[tuple[str, str], Run] = {}
-        self._targets: dict[str, Target] = {}
+        self._runs = IntakeRuns(store, space, results, name)
         self._rows: list[dict[str, Any]] = []
         self._problems: list[Problem] = []
         self._seen: Counter[bytes] = Counter()
@@ -72,13 +81,6 @@ class Intake:
         settled = self._space.settle(problem, config)
         return name if settled is config else key(settled)
 
-    def _run(self, target: Target, source: Source) -> Run:
-        if (target.name, source.id) not in self._runs:
-            self._targets[target.name] = target
-            run = self._store.begin_run(self._space, target, source, self._name, {})
-            self._runs[target.name, source.id] = run
-        return self._runs[target.name, source.id]
-
     def add(self, target: Target, item: Item) -> None:
         problem, config, facts = [], [], dict(item.outcome.facts)
         for name, value in item.values.items():
@@ -94,19 +96,33 @@ class Intake:
         if self._scale and outcome.cost:
             outcome = replace(outcome, cost=outcome.cost * self._scale(target))
         purpose = Purpose(exported["purpose"]) if source is not self._origin else Purpose.IMPORT
-        record = Record(self._key(parsed, tuple(config)), source.id, purpose, outcome)
-        row = result_row(self._run(target, source), problem_id, record)
+        series = exported.get("series") and whole_number(
+            "series", 0, LATEST_TIME, exported["series"]
+        )
+        config_key = self._key(parsed, tuple(config))
+        record = Record(config_key, source.id, purpose, outcome, series=series or None)
+        run = self._runs.run_for(target, source, problem_id, parsed)
+        self._note_metrics(source, outcome)
+        row = result_row(run, problem_id, record)
         row["id"] = (
             str(exported["id"])[:32] if self._keeps_ids and exported else self._content_id(row)
         )
-        row["created_at"] = (
-            whole_number("at", 0, 2**63 - 1, exported["at"]) if exported else row["created_at"]
-        )
+        if exported:
+            row["created_at"] = whole_number("at", 0, LATEST_TIME, exported["at"])
+        if source is not self._origin:
+            self._runs.measured_at(run, row["created_at"])
         self._rows.append(row)
         self._total += 1
         self._failed += outcome.status != Status.OK
         if len(self._rows) == BATCH_ROWS:
             self._flush()
+
+    def _note_metrics(self, source: Source, outcome: Outcome) -> None:
+        if outcome.metrics:
+            units = {name: metric.unit for name, metric in outcome.metrics.items()}
+            if source.objective.name in units:
+                units[source.objective.name] = source.unit(self._space)
+            add_metrics(self._store, self._store.source(source.id), units)
 
     def _outcome(self, item: Item, facts: Facts, source: Source) -> Outcome:
         outcome, exported = item.outcome, item.record
@@ -115,18 +131,31 @@ class Intake:
             if self._context and exported
             else self._unit
         )
-        wanted = source.unit(self._space)
+        wanted = source.unit(self._space) if source is self._origin else unit
         require_convertible(unit, wanted, self._space.name)
         cost = outcome.cost and convert(outcome.cost, unit, wanted)
         if not exported:
-            return Outcome(outcome.status, cost, outcome.samples, facts, outcome.log)
+            metrics = self._in_stored_units(outcome.metrics)
+            return Outcome(outcome.status, cost, outcome.samples, facts, outcome.log, metrics)
         samples = [convert(float(each), unit, wanted) for each in exported.get("samples", ())]
+        metrics = dict(self._in_stored_units(metrics_from_json(exported.get("metrics", {}))))
+        own = metrics.get(source.objective.name)
         # Samples outrank a cost, so they must go if someone has corrected the cost by hand.
-        agree = cost and samples and min(samples) <= cost <= max(samples)
-        outcome = replace(outcome, cost=cost, samples=samples if agree else ())
-        return replace(
-            outcome, facts=dict(exported.get("facts", {})), log=str(exported.get("log", ""))
-        )
+        if own and cost and not _lies_among(cost, wanted, own):
+            metrics[source.objective.name] = Metric([cost], wanted)
+        if not (cost and samples and _lies_among(cost, wanted, Metric(samples))):
+            samples = []
+        facts, log = dict(exported.get("facts", {})), str(exported.get("log", ""))
+        return Outcome(outcome.status, cost, samples, facts, log, metrics)
+
+    def _in_stored_units(self, metrics: Metrics) -> Metrics:
+        """A built-in space has one unit of time."""
+        own, wanted = metrics.get(TIME), self._space.unit
+        if own is None or self._space.is_users:
+            return metrics
+        require_convertible(own.unit, wanted, self._space.name)
+        samples = [convert(each, own.unit, wanted) for each in own.samples]
+        return {**metrics, TIME: Metric(samples, wanted)}
 
     def _content_id(self, row: Mapping[str, Any]) -> str:
         """Made from content, so that a second import finds it. Equal rows are numbered."""
@@ -142,18 +171,12 @@ class Intake:
 
     def commit(self) -> ImportReport:
         self._flush()
-        ranking = self._context.get("ranking", {})
-        ranks = {(t, each): rank for t, ids in ranking.items() for rank, each in enumerate(ids)}
-        # The source that ranked first is finished last, which makes it the most recent again.
-        for _, run in sorted(self._runs.items(), key=lambda item: -ranks.get(item[0], 0)):
-            labels = self._context.get("labels", {}).get(run.target, ())
-            self._store.add_workload(run, [Entry(**entry) for entry in labels])
-            self._store.finish_run(run, instant=True)
+        self._runs.finish()
         if self._added:
             self._store.commit()
         return ImportReport(
             added=self._added,
             already_stored=self._total - self._added,
             failed=self._failed,
-            targets=list(self._targets),
+            targets=list(self._runs.targets),
         )

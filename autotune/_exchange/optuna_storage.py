@@ -91,7 +91,11 @@ def write_optuna(results: ResultsFile, path: Path, *, journal: bool) -> None:
         for number, ((target, pairs, source), items) in enumerate(groups.items()):
             label = f"{context['sources'][source]['name']} {source[:8]}"
             parts = (context["space"], target, describe(dict(pairs)), label)
-            study = optuna.create_study(storage=storage, study_name=", ".join(filter(None, parts)))
+            name, direction = (
+                ", ".join(filter(None, parts)),
+                context["sources"][source]["direction"],
+            )
+            study = optuna.create_study(storage=storage, study_name=name, direction=direction)
             own = {"target": target, "problem": dict(pairs)}
             study.set_user_attr(OWN_KEY, own | ({} if number else {"context": context}))
             study.add_trials(_trials(items, dict(pairs)))

@@ -40,9 +40,15 @@ def magic(path: Path) -> bytes | None:
 
 
 def read_results(
-    path: Path, fields: Sequence[Field] = (), named: Sequence[str] = ()
+    path: Path,
+    fields: Sequence[Field] = (),
+    named: Sequence[str] = (),
+    objective: str | None = None,
 ) -> ResultsFile:
-    """`fields` are those of a known space, and `named` the columns that the user has named."""
+    """`fields` are those of a known space, and `named` the columns that the user has named.
+
+    The cost is the file's own objective, unless another metric is named.
+    """
     with at(path), expected_shape("it"):
         if kind := magic(path):
             from autotune._exchange.optuna_storage import read_optuna
@@ -50,20 +56,20 @@ def read_results(
             return read_optuna(path, journal=kind == JOURNAL_MAGIC)
         text = read_text(path)
         if text.lstrip().startswith("{"):
-            return _read_json(path, text)
-    return read_csv(path, text, fields, named)
+            return _read_json(path, text, objective)
+    return read_csv(path, text, fields, named, objective)
 
 
-def _read_json(path: Path, text: str) -> ResultsFile:
+def _read_json(path: Path, text: str, objective: str | None) -> ResultsFile:
     try:
         data = parse_json(text)
     except InputError:
         if (data := mended_cache(path, text)) is None:
             raise
     if "cache" in data:
-        return read_cache(path, data)
+        return read_cache(path, data, objective)
     if "results" in data:
-        return read_t4(path, data)
+        return read_t4(path, data, objective)
     if "ConfigurationSpace" in data:
         raise InputError(f'it is a T1 space, with no results. A study can say space = "{path}".')
     raise InputError('it is neither a Kernel Tuner cache nor T4: it has no "cache" or "results".')

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from runners.generic.sampling import RunFailedError, as_cost
-from runners.runner import Outcome, Status, Trust
+from runners.objective import Objective
+from runners.runner import Metrics, Outcome, Status, Trust
 from search_spaces.fields import Facts, Given, JsonObject
 from search_spaces.target import Target
 
@@ -28,10 +29,10 @@ def failure(word: str, facts: Facts | None = None) -> Outcome:
     return Outcome(next(kinds, Status.FAILED), facts=facts or {}, log=word)
 
 
-def timed(cost: Any, facts: Facts) -> Outcome:
+def timed(cost: Any, facts: Facts, metrics: Metrics | None = None) -> Outcome:
     """A tool may put a failure's name, or a NaN, where the cost belongs."""
     try:
-        return Outcome(cost=as_cost(cost), facts=facts)
+        return Outcome(cost=as_cost(cost), facts=facts, metrics=metrics or {})
     except RunFailedError as error:
         return failure(cost if isinstance(cost, str) else error.outcome.log, facts)
 
@@ -47,7 +48,7 @@ class Item:
     outcome: Outcome
     target: str = ""
     record: JsonObject = field(default_factory=dict)
-    """In an export: its id, source, purpose and time, and its samples, facts and log."""
+    """In an export: its id, source, purpose and time, and its samples, metrics, facts and log."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,6 +57,8 @@ class ResultsFile:
     columns: Sequence[str]
     unit: str
     source: str
+    objective: Objective = field(default_factory=Objective)
+    """What its costs are."""
     trust: Trust = Trust.HARDWARE
     identity: JsonObject = field(default_factory=dict)
     """What sets its results apart from others of the same source's name."""

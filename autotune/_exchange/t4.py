@@ -1,17 +1,19 @@
 """T4, the results format that GPU tuners share."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from autotune._exchange.metric_names import first_objective, metrics_of, unit_in_name
 from autotune._exchange.results_file import OWN_KEY, Item, ResultsFile, failure, timed
+from autotune._store.rows import metrics_from_json
+from runners.objective import TIME, Objective
 from runners.runner import Outcome, Status
-from runners.units import convert
-from search_spaces.errors import InputError, unknown
-from search_spaces.fields import JsonObject
+from runners.units import convert, converts
+from search_spaces.errors import InputError, at, unknown
+from search_spaces.fields import Facts, JsonObject
 
 SCHEMA_VERSION = "1.0.0"
 UNITS = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "s": "seconds"}
@@ -27,67 +29,90 @@ _INVALIDITY = {
 }
 
 
-def _objective(result: JsonObject) -> Mapping[str, Any]:
-    measured = {each["name"]: each for each in result.get("measurements") or ()}
-    names = ["time", *(result.get("objectives") or ())]
-    return next((measured[name] for name in names if name in measured), {})
-
-
-def _unit(objective: JsonObject, metadata: JsonObject) -> str:
-    if objective.get("name", "time") != "time":
-        raise InputError(f'its objective is "{objective["name"]}", and it has no time to minimise.')
-    word = str(objective.get("unit") or metadata.get("timeunit") or "ms").lower()
+def _unit(measurement: JsonObject, metadata: JsonObject) -> str:
+    if measurement["name"] != TIME:
+        return str(measurement.get("unit") or unit_in_name(measurement["name"]))
+    word = str(measurement.get("unit") or metadata.get("timeunit") or "ms").lower()
     if word not in (*UNITS, *_SPELLINGS):
         raise unknown("time unit", word, UNITS.values())
     return _SPELLINGS.get(word, word)
 
 
-def _item(place: str, result: JsonObject) -> Item:
-    own, objective = dict(result.get(OWN_KEY, {})), _objective(result)
-    facts = {m["name"]: m["value"] for m in result.get("measurements") or () if m is not objective}
+def _measurements(result: JsonObject) -> dict[str, JsonObject]:
+    return {each["name"]: each for each in result.get("measurements") or ()}
+
+
+def _failure(result: JsonObject, facts: Facts) -> Outcome | None:
+    if (word := result.get(OWN_KEY, {}).get("status", "ok")) != "ok":
+        return failure(word)
+    if (word := str(result.get("invalidity", "correct")).strip().lower()) != "correct":
+        return failure(word, facts)
+    return None if result.get("correctness", 1) else failure("correctness", facts)
+
+
+def _outcome(result: JsonObject, objective: str, unit: str, metadata: JsonObject) -> Outcome:
+    measured = _measurements(result)
+    values = {name: each["value"] for name, each in measured.items()}
+    facts = {name: value for name, value in values.items() if name != objective}
     facts |= result.get("times") or {}
-    if (word := own.pop("status", "ok")) != "ok":
-        outcome = failure(word)
-    elif (word := str(result.get("invalidity", "correct")).strip().lower()) != "correct":
-        outcome = failure(word, facts)
-    elif not result.get("correctness", 1):
-        outcome = failure("correctness", facts)
-    elif objective or own:
-        outcome = timed(objective["value"], facts) if objective else Outcome()
-    else:
-        raise InputError(f'{place.rpartition(", ")[2]} is correct, but has no "time" measurement.')
-    values = {**own.pop("problem", {}), **result["configuration"]}
-    return Item(place, values, outcome, own.pop("target", ""), own)
+    if failed := _failure(result, facts):
+        return failed
+    if OWN_KEY in result:
+        # An export's other metrics are in its record, and each of its sources has its own unit.
+        (own,) = result["objectives"]
+        return timed(values[own], facts) if own in values else Outcome()
+    if objective not in measured:
+        raise InputError(f'it is correct, but has no "{objective}" measurement.')
+    units = {name: _unit(each, metadata) for name, each in measured.items()}
+    outcome = timed(values[objective], facts, metrics_of(values, units))
+    if not converts(units[objective], unit):
+        raise InputError(f"its {objective} is in {units[objective]}, and earlier ones in {unit}.")
+    return replace(outcome, cost=outcome.cost and convert(outcome.cost, units[objective], unit))
 
 
-def read_t4(path: Path, data: JsonObject) -> ResultsFile:
-    metadata = data.get("metadata", {})
-    items = [_item(f"{path}, result {n}", each) for n, each in enumerate(data["results"], 1)]
-    units = [] if OWN_KEY in metadata else [_unit(_objective(r), metadata) for r in data["results"]]
-    for position, (item, unit) in enumerate(zip(items, units, strict=False)):
-        if item.outcome.cost and unit != units[0]:
-            outcome = replace(item.outcome, cost=convert(item.outcome.cost, unit, units[0]))
-            items[position] = replace(item, outcome=outcome)
+def read_t4(path: Path, data: JsonObject, wanted: str | None) -> ResultsFile:
+    metadata, results = data.get("metadata", {}), data["results"]
+    objective, unit = TIME, ""
+    if OWN_KEY not in metadata:
+        named = next(filter(None, (result.get("objectives") for result in results)), [TIME])
+        objective = wanted or first_objective(path, named)
+        measured = (_measurements(result).get(objective) for result in results)
+        unit = _unit(next(filter(None, measured), {"name": objective}), metadata)
+    items = []
+    for number, result in enumerate(results, 1):
+        own = {name: value for name, value in result.get(OWN_KEY, {}).items() if name != "status"}
+        values = {**own.pop("problem", {}), **result["configuration"]}
+        with at(f"result {number}"):
+            outcome = _outcome(result, objective, unit, metadata)
+        items.append(Item(f"{path}, result {number}", values, outcome, own.pop("target", ""), own))
     return ResultsFile(
         items=lambda: items,
         columns=list(dict.fromkeys(name for item in items for name in item.values)),
-        unit=units[0] if units else "",
+        unit=unit,
+        objective=Objective.of(objective, None, unit=unit),
         source="t4",
         context=metadata.get(OWN_KEY, {}),
     )
 
 
 def _result(item: Item, context: JsonObject) -> dict[str, Any]:
-    outcome, unit = item.outcome, context["sources"][item.record["source"]]["unit"]
+    outcome, source = item.outcome, context["sources"][item.record["source"]]
     problem = {name: item.values[name] for name in context["problem"] if name in item.values}
-    name = "time" if unit in UNITS else "cost"
+    name, unit = source["objective"], source["unit"]
+    if name == TIME and unit not in UNITS:
+        name = "cost"
     measured = [] if outcome.cost is None else [{"name": name, "value": outcome.cost, "unit": unit}]
     runtimes = item.record.get("samples") or [each["value"] for each in measured]
+    measured += [
+        {"name": other, "value": metric.value, "unit": metric.unit}
+        for other, metric in metrics_from_json(item.record.get("metrics", {})).items()
+        if other != source["objective"]
+    ]
     own = {"target": item.target, "problem": problem, "status": outcome.status}
     return {
         "timestamp": datetime.fromtimestamp(item.record["at"] / 1e9, UTC).isoformat(" "),
         "configuration": {k: v for k, v in item.values.items() if k not in problem},
-        "times": {"runtimes": runtimes},
+        "times": {"runtimes": runtimes if source["objective"] == TIME else []},
         "invalidity": _INVALIDITY[outcome.status],
         "correctness": int(outcome.status == Status.OK),
         "measurements": measured,

@@ -10,6 +10,7 @@ from autotune._evidence.weighing import Case
 from autotune._report.plot import MOST_DOTS, Card, Plot, thinned
 from autotune._report.scales import Scale, percent
 from autotune._report.target_data import TargetData
+from runners.objective import TIME
 from runners.runner import Trust
 from search_spaces.configs import Configs
 
@@ -77,6 +78,8 @@ def prediction_card(data: TargetData) -> Card:
     title, trust = "Predicted against measured", max(c.evidence.source.trust for c in data.cases)
     if trust == Trust.MODEL:
         return Card(title, "Every cost here is a prediction. Measure or simulate some to compare.")
+    if data.context.objective.name != TIME:
+        return Card(title, f"Nothing predicts {data.context.objective.name}.")
     cases = [case for case in data.cases if case.evidence.source.trust == trust]
     if not (pairs := _pairs(data, thinned(cases, MOST_PROBLEMS))):
         return Card(title, "Nothing predicts these costs.")

@@ -54,8 +54,10 @@ def gains(data: TargetData) -> Gains:
         evidence, entry = pick.case.evidence, pick.case.entry
         before, after = evidence.baseline or evidence.usable.get(single), evidence.winner
         if before and before.cost and after.cost:
-            unit = evidence.source.unit(data.context.space)
-            costs = (f"{t.cost:,.4g} {unit}: {data.config_text(t.config)}" for t in (before, after))
+            unit = evidence.source.unit(data.context.space, evidence.objective.name)
+            costs = (
+                f"{t.value:,.4g} {unit}: {data.config_text(t.config)}" for t in (before, after)
+            )
             label, ruled = (
                 data.problem_text(entry),
                 before.cost / pick.cost if pick.cost else None,

@@ -43,7 +43,9 @@ class TargetData:
     def stored_table(self) -> Table | None:
         """The latest that was written, if it rests on the same results as the report."""
         space = self.context.space
-        stored = self.store.latest_table(space.name, self.context.target.name)
+        stored = self.store.latest_table(
+            space.name, self.context.target.name, self.context.objective
+        )
         if not stored or not set(stored[0]) <= {case.evidence.source.id for case in self.cases}:
             return None
         table = Table.from_json(stored[1])

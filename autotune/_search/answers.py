@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from autotune._core.records import Purpose, key
 from autotune._core.results import Baseline, Result, Skipped
+from autotune._evidence.remarks import rival_remarks
 from autotune._evidence.weighing import Case, Evidence, weigh
 from autotune._search.tuning import Tuning
 from runners.runner import Status
@@ -36,9 +37,10 @@ def _alternatives(tuning: Tuning, problem: Problem) -> Iterator[tuple[str, Evide
 def result_of(tuning: Tuning, case: Case) -> Result:
     problem = case.entry.problem
     result = case.evidence.result(tuning.context, problem)
-    notes = dict.fromkeys([*tuning.notes.get(key(problem), ()), *result.notes])
+    remarks = rival_remarks(tuning.reader, problem, case.evidence)
+    notes = dict.fromkeys([*tuning.notes.get(key(problem), ()), *result.notes, *remarks])
     alternatives = {
-        label: Baseline(tuning.context.space.config(evidence.winner.config), evidence.winner.cost)
+        label: Baseline(tuning.context.space.config(evidence.winner.config), evidence.winner.value)
         for label, evidence in _alternatives(tuning, problem)
     }
     return replace(result, name=case.entry.name, notes=tuple(notes), alternatives=alternatives)

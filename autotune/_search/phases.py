@@ -13,7 +13,7 @@ from autotune._search.problem_search import ProblemSearch
 from autotune._search.strategies.asker import quiet_optuna
 from autotune._search.strategies.transfer import Transfer
 from autotune._search.tuning import Tuning
-from runners.runner import Runner
+from runners.runner import Runner, Status
 from search_spaces.fields import Config, Problem
 
 LEADERS_REMEASURED = 4
@@ -45,7 +45,7 @@ def _search_problem(
     """Searches under the study's options, then under each alternative that the space offers."""
     stored = tuning.records(problem)
     earlier = {r.config_key: r.outcome for r in stored if r.source_id == tuning.source.id}
-    tuning.evaluator.has_worked |= any(outcome.cost for outcome in earlier.values())
+    tuning.evaluator.has_worked |= any(each.status == Status.OK for each in earlier.values())
     reused: set[str] = set()
     for context in (tuning.context, *tuning.context.alternatives(problem).values()):
         if context is not tuning.context:
@@ -64,7 +64,7 @@ def _search_problem(
         tuning.notes.setdefault(key(problem), problem_search.notes)
         reused |= problem_search.charged & earlier.keys()
     if plan.retry_failed:
-        reused = {name for name in reused if earlier[name].cost}
+        reused = {name for name in reused if earlier[name].status == Status.OK}
     tuning.cached += len(reused)
 
 

@@ -128,7 +128,7 @@ class ProblemSearch:
         ]
 
     def _sample(self, maker: PoolMaker, left: int) -> Steps:
-        succeeded = any(record.outcome.cost for record in self._own)
+        succeeded = any(record.outcome.status == Status.OK for record in self._own)
         tried = 0
         for asker, size in self._batches(maker, left):
             if time.monotonic() > self.deadline and (succeeded or tried):

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from autotune._core.context import Context
+from autotune._core.context import Context, Ranking
 from autotune._core.records import Entry, Purpose, Record, Source
+from autotune._evidence.declaring import declare_for_study
+from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import Evidence, weigh
 from autotune._search.execution.evaluator import Evaluator, Steps
 from autotune._search.execution.workers import Workers
@@ -44,15 +47,19 @@ class Tuning:
         progress: Progress | None = None,
     ) -> "Tuning":
         """Stores the run and its workload."""
+        objective = runner.objective
+        ranking = Ranking(objective.name, objective.direction, objective.bounds)
+        context = replace(context, objective=objective, ranking=ranking)
         source = Source.of(runner, context.target)
-        run = store.begin_run(context.space, context.target, source, name, settings)
+        run = store.begin_run(context.space, context.target, source, name, settings, objective)
         store.add_workload(run, entries)
+        declare_for_study(store, context, run, [entry.problem for entry in entries])
         store.commit()
         return cls(
             store=store,
             context=context,
             entries=entries,
-            source=source,
+            source=store.source(source.id),
             evaluator=Evaluator(store, run, runner, context.target, workers),
             name=name,
             settings=settings,
@@ -63,10 +70,17 @@ class Tuning:
         """Begins a run of another runner on the same problems."""
         context = self.context
         source = Source.of(runner, context.target)
-        run = self.store.begin_run(context.space, context.target, source, self.name, self.settings)
+        run = self.store.begin_run(
+            context.space, context.target, source, self.name, self.settings, context.objective
+        )
         self.store.commit()
         evaluator = Evaluator(self.store, run, runner, context.target, self.evaluator.workers)
         return replace(self, source=source, evaluator=evaluator)
+
+    @cached_property
+    def reader(self) -> Reader:
+        """For what other sources say, once the phases are over."""
+        return Reader(self.store, self.context)
 
     def finish(self) -> None:
         self.store.finish_run(self.evaluator.run)

@@ -1,6 +1,7 @@
 """Opens a database, creating or upgrading it when needed, and explains its faults."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from autotune._store import schema
+from autotune._store import format_1, schema
 from search_spaces.errors import InputError, missing_extra
 
 Location = str | os.PathLike[str] | None
@@ -22,6 +23,8 @@ WRITER_CACHE_KIB = 2**17
 MIGRATION_LOCK = 0x6175746F
 MIGRATIONS = Path(__file__).with_name("migrations")
 
+_migrating = threading.Lock()
+"""Alembic keeps the migration in progress in module variables."""
 _VERSION = sa.select(sa.column("version_num", sa.String)).select_from(
     sa.table(schema.VERSION_TABLE)
 )
@@ -68,6 +71,12 @@ def label_of(url: sa.URL) -> str:
     return plain.render_as_string(hide_password=True)
 
 
+def place_of(url: sa.URL) -> str:
+    """The same from any working folder."""
+    label = label_of(url)
+    return str(Path(label).absolute()) if url.get_backend_name() == "sqlite" else label
+
+
 @lru_cache(maxsize=16)
 def _engine(url: sa.URL) -> sa.Engine:
     """Holds no connection open. It is kept for its compiled statements."""
@@ -102,7 +111,7 @@ def _file_url(url: sa.URL, create: bool) -> sa.URL | None:
 
 @contextmanager
 def connect(location: Location, *, create: bool) -> Iterator[sa.Connection | None]:
-    """A connection to an up-to-date database; None if there is none and `create` is off."""
+    """With `create`, the database is made or migrated. Without, it is left as it is, or is None."""
     given = database_url(location)
     url = _file_url(given, create) if given.get_backend_name() == "sqlite" else given
     if url is None:
@@ -139,8 +148,11 @@ def _prepare(connection: sa.Connection, label: str, create: bool) -> bool:
         return False
     if revision is not None and revision > schema.REVISION:
         raise InputError(f"database {label} was written by a newer autotune. Upgrade to open it.")
-    if revision != schema.REVISION:
-        _upgrade(connection, label)
+    if revision == format_1.REVISION and not create:
+        format_1.read_as_current(connection)
+    elif revision != schema.REVISION:
+        with _migrating:
+            _upgrade(connection, label)
     if connection.dialect.name == "sqlite" and create:
         # With a write-ahead log a commit survives a killed process without waiting for the disk.
         # The switch does not wait for a lock; whoever holds that lock is making the same switch.

@@ -29,6 +29,7 @@ class StoredRun:
     settings: JsonObject
     started_at: int
     finished_at: int | None
+    objective: str | None
     stored: int
     failed: int
     """Counts of its results."""

@@ -18,12 +18,13 @@ from sqlalchemy import (
     Text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 VERSION_TABLE = "autotune_version"
 ID = String(32)
 
 metadata = MetaData()
 
+# A user's space has its latest definition here. `declarations` says which holds for a problem.
 spaces = Table(
     "spaces",
     metadata,
@@ -49,6 +50,22 @@ sources = Table(
     Column("identity", JSON, nullable=False),
 )
 
+source_metrics = Table(
+    "source_metrics",
+    metadata,
+    Column("source_id", ID, ForeignKey("sources.id"), primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("unit", Text, nullable=False),
+)
+
+# The parts of a source's identity that were seen to change as it ran, such as a counter.
+source_state = Table(
+    "source_state",
+    metadata,
+    Column("source_id", ID, ForeignKey("sources.id"), primary_key=True),
+    Column("part", Text, primary_key=True),
+)
+
 problems = Table(
     "problems",
     metadata,
@@ -70,6 +87,8 @@ runs = Table(
     Column("settings", JSON, nullable=False),
     Column("started_at", BigInteger, nullable=False),
     Column("finished_at", BigInteger),
+    # Null for the one that its source implies.
+    Column("objective", Text),
     Index("runs_by_target", "space", "target", "started_at"),
 )
 
@@ -100,6 +119,8 @@ results = Table(
     Column("facts", JSON(none_as_null=True)),
     Column("log", Text),
     Column("created_at", BigInteger, nullable=False),
+    Column("metrics", JSON(none_as_null=True)),
+    Column("series", BigInteger),
     Index("results_by_key", "problem_id", "target", "source_id", "cost"),
     Index("results_by_hash", "key_hash"),
 )
@@ -113,5 +134,27 @@ rule_tables = Table(
     Column("source_ids", JSON, nullable=False),
     Column("content", JSON, nullable=False),
     Column("created_at", BigInteger, nullable=False),
+    Column("objective", Text),
     Index("rule_tables_by_target", "space", "target", "created_at"),
+)
+
+definitions = Table(
+    "definitions",
+    metadata,
+    Column("id", ID, primary_key=True),
+    Column("definition", JSON, nullable=False),
+)
+
+declarations = Table(
+    "declarations",
+    metadata,
+    Column("problem_id", ID, ForeignKey("problems.id"), primary_key=True),
+    Column("target", Text, primary_key=True),
+    # No foreign key: a declaration outlives a run whose results were pruned as stale.
+    Column("run_id", ID, primary_key=True),
+    Column("space", Text, ForeignKey("spaces.name"), nullable=False),
+    Column("definition_id", ID, ForeignKey("definitions.id"), nullable=False),
+    Column("target_id", ID, ForeignKey("targets.id"), nullable=False),
+    Column("precedence", BigInteger, nullable=False),
+    Index("declarations_by_target", "space", "target", "precedence"),
 )

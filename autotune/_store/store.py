@@ -5,19 +5,20 @@ import time
 import uuid
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from hashlib import blake2b
 from typing import Any
 
 import sqlalchemy as sa
 
 from autotune._core.records import Entry, Purpose, Record, Run, Source, digest, key
 from autotune._store import schema
-from autotune._store.connection import Location, connect
+from autotune._store.connection import Location, connect, database_url, place_of
 from autotune._store.link import Link, Rows
-from runners.runner import Outcome, Status, Trust
+from autotune._store.rows import key_hash, record_of, result_row
+from runners.objective import Objective
+from runners.runner import Trust
 from search_spaces.declared.recorded import continuing
 from search_spaces.errors import InputError
-from search_spaces.fields import Given, Problem
+from search_spaces.fields import Given, JsonObject, Problem
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 
@@ -27,7 +28,8 @@ _OF_PROBLEM = (
     _results.target == sa.bindparam("name"),
 )
 _RECORDS = (
-    sa.select(*_results["config", "source_id", "purpose", "status", "cost", "samples", "log"])
+    sa.select(*_results["config", "source_id", "purpose", "status", "cost", "samples"])
+    .add_columns(*_results["metrics", "series", "log"])
     .add_columns(sa.case((_results.purpose == Purpose.VERIFY.value, _results.facts)))
     .order_by(_results.created_at, _results.config)
 )
@@ -41,52 +43,34 @@ _CHEAPEST = (
     .limit(sa.bindparam("count"))
 )
 _SOURCES_USED = (
-    sa.select(schema.sources, sa.func.max(_runs.started_at).label("last_used"))
-    .join(schema.runs)
+    sa.select(_runs.source_id)
     .where(_runs.space == sa.bindparam("space"), _runs.target == sa.bindparam("name"))
-    .group_by(schema.sources.c.id)
+    .group_by(_runs.source_id)
+    .order_by(sa.func.max(_runs.started_at).desc())
+)
+_SOURCES = (
+    sa.select(schema.sources)
+    .add_columns(schema.source_metrics.c.name.label("metric"), schema.source_metrics.c.unit)
+    .outerjoin_from(schema.sources, schema.source_metrics)
+    .where(schema.sources.c.id.in_(sa.bindparam("ids", expanding=True)))
 )
 _DEFINITION = sa.select(schema.spaces).where(schema.spaces.c.name == sa.bindparam("space"))
-
-
-def _hash(problem_id: str, target: str, config_key: str) -> int:
-    hashed = blake2b(f"{problem_id} {target} {config_key}".encode(), digest_size=8)
-    return int.from_bytes(hashed.digest(), signed=True)
-
-
-def result_row(run: Run, problem_id: str, record: Record) -> dict[str, Any]:
-    """A row of the results table, less its id."""
-    outcome = record.outcome
-    return {
-        "problem_id": problem_id,
-        "target": run.target,
-        "run_id": run.id,
-        "config": record.config_key,
-        "key_hash": _hash(problem_id, run.target, record.config_key),
-        "source_id": record.source_id,
-        "purpose": record.purpose.value,
-        "status": outcome.status.value,
-        "cost": outcome.cost,
-        "samples": list(outcome.samples) or None,
-        "facts": outcome.facts or None,
-        # PostgreSQL holds no NUL, and no driver takes half a surrogate pair.
-        "log": outcome.log.replace("\0", "\ufffd").encode(errors="replace").decode() or None,
-        "created_at": time.time_ns(),
-    }
 
 
 @contextmanager
 def open_store(location: Location, *, create: bool) -> Iterator["Store"]:
     """Without `create`, a database that does not exist reads as an empty one."""
     with connect(location, create=create) as connection:
-        yield Store(Link(connection) if connection else None)
+        yield Store(Link(connection) if connection else None, place_of(database_url(location)))
 
 
 class Store:
     """Writes become permanent at `commit`; closing the store discards the rest."""
 
-    def __init__(self, link: Link | None) -> None:
+    def __init__(self, link: Link | None, place: str) -> None:
         self._link = link
+        self.place = place
+        """Tells this database from others."""
         self._sources: dict[str, Source] = {}
 
     @property
@@ -119,31 +103,56 @@ class Store:
         source: Source,
         name: str,
         settings: Given,
+        objective: Objective | None = None,
     ) -> Run:
         """Notes a use of the source, with all that is needed to read its results later."""
         run = Run(uuid.uuid4().hex, space.name, target.name, source.id)
-        snapshot = {"id": digest(target.name, target.fields), **vars(target)}
-        self._define(space)
-        self.link.add_new(schema.targets, [snapshot])
-        self.link.add_new(schema.sources, [vars(source) | {"trust": int(source.trust)}])
-        details = {"name": name, "settings": settings, "started_at": time.time_ns()}
-        self.link.add_new(schema.runs, [vars(run) | details | {"target_id": snapshot["id"]}])
+        self._add_space(space)
+        self.add_source(source)
+        details = {
+            "name": name,
+            "settings": settings,
+            "started_at": time.time_ns(),
+            "target_id": self.add_target(target),
+            "objective": objective.text if objective else None,
+        }
+        self.link.add_new(schema.runs, [vars(run) | details])
         return run
 
-    def _define(self, space: SearchSpace) -> None:
-        """A user's space is kept as it was last declared."""
+    def _add_space(self, space: SearchSpace) -> None:
         new, stored = space.definition(), self.read(_DEFINITION, space=space.name)
         if not stored:
             self.link.add_new(schema.spaces, [{"name": space.name, "definition": new}])
         elif bool(new) != bool(stored[0].definition):
             raise InputError(f'this database has another space named "{space.name}". Use --db.')
-        elif new != stored[0].definition:
-            update = sa.update(schema.spaces).filter_by(name=space.name)
-            self.link.write(update.values(definition=continuing(new, stored[0].definition)))
 
-    def finish_run(self, run: Run, *, instant: bool = False) -> None:
-        """An `instant` run, such as an import, counts as begun now too."""
-        times = dict.fromkeys(["finished_at", *["started_at"] * instant], time.time_ns())
+    def redefine(self, space: str, definition: JsonObject) -> None:
+        """Makes it the latest definition of a user's space."""
+        (stored,) = self.read(_DEFINITION, space=space)
+        if definition != stored.definition:
+            update = sa.update(schema.spaces).filter_by(name=space)
+            self.link.write(update.values(definition=continuing(definition, stored.definition)))
+
+    def add_definition(self, definition: JsonObject) -> str:
+        # The order of its parameters matters, and a digest of a mapping would lose that.
+        row = {"id": digest(json.dumps(definition)), "definition": definition}
+        self.link.add_new(schema.definitions, [row])
+        return str(row["id"])
+
+    def add_target(self, target: Target) -> str:
+        target_id = digest(target.name, target.fields)
+        self.link.add_new(schema.targets, [{"id": target_id, **vars(target)}])
+        return target_id
+
+    def add_source(self, source: Source) -> None:
+        row = {column.name: getattr(source, column.name) for column in schema.sources.c}
+        self.link.add_new(schema.sources, [row | {"trust": int(source.trust)}])
+
+    def finish_run(self, run: Run, *, instant: int | None = None) -> None:
+        """An import takes no time: it both begins and ends at its `instant`."""
+        times = {"finished_at": instant or time.time_ns()}
+        if instant:
+            times["started_at"] = instant
         self.link.write(sa.update(schema.runs).filter_by(id=run.id).values(times))
 
     def add_problems(self, space: str, problems: Iterable[Problem]) -> None:
@@ -184,20 +193,10 @@ class Store:
         if configs is None:
             rows = self.read(_RECORDS_OF_PROBLEM, problem=problem_id, name=target)
         else:
-            hashes = [_hash(problem_id, target, config) for config in configs]
+            hashes = [key_hash(problem_id, target, config) for config in configs]
             rows = self.read(_RECORDS_OF_CONFIGS, hashes=hashes)
-        return [
-            Record(
-                config,
-                source,
-                Purpose(why),
-                Outcome(Status(status), cost, samples or (), facts or {}, log or ""),
-                self.source(source).kind,
-                self.source(source).trust,
-            )
-            for config, source, why, status, cost, samples, log, facts in rows
-            if configs is None or config in configs
-        ]
+        wanted = (row for row in rows if configs is None or row.config in configs)
+        return [record_of(row, self.source(row.source_id)) for row in wanted]
 
     def cheapest(
         self, space: str, target: str, problem: Problem, source: Source, count: int
@@ -208,18 +207,24 @@ class Store:
 
     def source(self, source_id: str) -> Source:
         if source_id not in self._sources:
-            self._remember(*self.read(sa.select(schema.sources).filter_by(id=source_id)))
+            self.load_sources([source_id])
         return self._sources[source_id]
 
-    def _remember(self, row: Any) -> Source:
-        source = Source(row.id, row.kind, row.name, Trust(row.trust), row.identity)
-        return self._sources.setdefault(row.id, source)
+    def load_sources(self, source_ids: Iterable[str]) -> None:
+        """Reads them all at once, for `source` to give."""
+        new = [each for each in source_ids if each not in self._sources]
+        for row in self.read(_SOURCES, ids=new) if new else ():
+            read = Source(row.id, row.kind, row.name, Trust(row.trust), row.identity)
+            source = self._sources.setdefault(row.id, read)
+            if row.metric is not None:
+                source.metrics[row.metric] = row.unit
 
     def sources(self, space: str, target: str) -> list[Source]:
         """Those used on the target: the most trusted first, then the most recently used."""
         rows = self.read(_SOURCES_USED, space=space, name=target)
-        ranked = sorted(rows, key=lambda row: (row.trust, row.last_used), reverse=True)
-        return list(map(self._remember, ranked))
+        self.load_sources(row.source_id for row in rows)
+        latest_first = [self.source(row.source_id) for row in rows]
+        return sorted(latest_first, key=lambda source: -source.trust)
 
     def target_names(self, space: str) -> list[str]:
         query = sa.select(_runs.target).filter_by(space=space).distinct()
@@ -246,15 +251,22 @@ class Store:
             for row in sorted(self.read(query), key=lambda row: row.problem)
         ]
 
-    def add_table(self, space: str, target: str, source_ids: Sequence[str], content: Any) -> None:
-        if self.latest_table(space, target) != (list(source_ids), content):
+    def add_table(
+        self, space: str, target: str, source_ids: Sequence[str], content: Any, objective: Objective
+    ) -> None:
+        if self.latest_table(space, target, objective) != (list(source_ids), content):
             row = {"id": uuid.uuid4().hex, "space": space, "target": target, "content": content}
             row |= {"source_ids": list(source_ids), "created_at": time.time_ns()}
-            self.link.add_new(schema.rule_tables, [row])
+            self.link.add_new(schema.rule_tables, [row | {"objective": objective.text}])
 
-    def latest_table(self, space: str, target: str) -> tuple[list[str], Any] | None:
+    def latest_table(
+        self, space: str, target: str, objective: Objective
+    ) -> tuple[list[str], Any] | None:
         """The ids of the sources that it rests on, and its content."""
         columns = schema.rule_tables.c
         query = sa.select(columns.source_ids, columns.content).filter_by(space=space, target=target)
-        rows = self.read(query.order_by(columns.created_at.desc()).limit(1))
+        is_wanted = columns.objective == objective.text
+        if objective == Objective():
+            is_wanted |= columns.objective.is_(None)
+        rows = self.read(query.where(is_wanted).order_by(columns.created_at.desc()).limit(1))
         return (rows[0].source_ids, rows[0].content) if rows else None

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,16 +26,16 @@ class ProblemGroup:
 
 
 def problem_groups(
-    plugin: Plugin,
+    plugin_on: Callable[[Target], Plugin],
     sheet: Sheet,
     by_target: Sequence[tuple[Target, Sequence[Row]]],
     options: Given | None,
     heuristic: str | None,
 ) -> Iterator[ProblemGroup]:
-    space = plugin.space
-    names = [field.name for field in space.problem_fields]
     for found, rows in by_target:
-        context = Context.of(plugin, found, options, heuristic)
+        context = Context.of(plugin_on(found), found, options, heuristic)
+        space = context.space
+        names = [field.name for field in space.problem_fields]
         by_problem: dict[str, list[tuple[Problem, Row]]] = defaultdict(list)
         for row in rows:
             with at(row.place):

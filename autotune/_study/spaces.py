@@ -10,6 +10,7 @@ from autotune._core import registry
 from autotune._core.plugin import Plugin
 from autotune._core.user_plugin import user_plugin
 from autotune._exchange.reading import read_results
+from runners.objective import TIME, implied_name
 from search_spaces.declared.declaration import Space
 from search_spaces.declared.definition import define
 from search_spaces.declared.recorded import plain_value
@@ -49,14 +50,17 @@ def declared_in(table: dict[str, Any], folder: Path, problem_columns: Sequence[s
     return Space(given.name, given.parameters or {}, given.constraints, **guidance)
 
 
-def plugin_for(space: Space, problems: Sequence[Mapping[str, Any]], unit: str = "") -> Plugin:
-    """The space, with the columns that these problems have."""
+def plugin_for(space: Space, problems: Sequence[Mapping[str, Any]], unit: object = "") -> Plugin:
+    """The space, with the columns that these problems have. It keeps only a time's `unit`."""
     if registry.is_installed(space.name):
         raise InputError(f'"{space.name}" is a built-in space. Give yours another name.')
     columns = dict.fromkeys(name for problem in problems for name in problem)
     values = {name: [problem.get(name, "") for problem in problems] for name in columns}
+    is_time = isinstance(unit, str) and implied_name(unit) == TIME
     with at(f'space "{space.name}"'):
-        return user_plugin(space.name, define(space, values, unit), space.model)
+        return user_plugin(
+            space.name, define(space, values, str(unit) if is_time else ""), space.model
+        )
 
 
 def names_t1(space: str) -> bool:

@@ -115,7 +115,7 @@ def study_plugin(path: Path, given: StudyKeys) -> Plugin:
             scalar(value)
     with at("space"):
         space = declared_in(table, path.parent, list(problems[0]) if problems else [])
-    return plugin_for(space, problems, str((given.runner.model_extra or {}).get("unit", "")))
+    return plugin_for(space, problems, (given.runner.model_extra or {}).get("unit", ""))
 
 
 def _tables(given: StudyKeys, plugin: Plugin) -> TableSettings:

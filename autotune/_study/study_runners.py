@@ -10,6 +10,7 @@ from runners.generic.command_settings import command_runner
 from runners.generic.function_settings import function_file_runner
 from runners.generic.replay import ReplayRunner, ReplaySettings
 from runners.generic.settings import Measuring
+from runners.objective import Objective
 from runners.processes.isolated import Isolated
 from runners.runner import Runner
 from runners.settings import LONGEST_WAIT_S
@@ -22,8 +23,12 @@ def _replay_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -
     """It is made here because the readers of results lie above the runners."""
     given = validated(ReplaySettings, settings)
     path = folder / given.file
-    file = read_results(path, space.config_fields)
-    runner = ReplayRunner(space, path, unit=file.unit, columns=file.columns, trust=given.trust)
+    file = read_results(path, space.config_fields, objective=given.objective)
+    bounds = [given.bounds] if isinstance(given.bounds, str) else given.bounds
+    objective = Objective.of(file.objective.name, given.direction, bounds, file.unit)
+    runner = ReplayRunner(
+        space, path, objective=objective, unit=file.unit, columns=file.columns, trust=given.trust
+    )
     for item in file.items():
         with at(item.place):
             runner.add(item.target, item.values, item.outcome)

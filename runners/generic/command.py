@@ -1,86 +1,50 @@
 """Measures by running the user's own programs: a build, the timed command, and a check."""
 
 import json
+import math
 import os
-import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from runners.generic.sampling import RunFailedError, as_cost, sampled
+from runners.generic import printed_costs
+from runners.generic.placeholders import PLACEHOLDER, filled
+from runners.generic.sampling import Figure, Reading, RunFailedError, SampledRunner, as_cost
 from runners.processes.programs import Finished, run_process
 from runners.processes.turns import TURNS
-from runners.runner import Outcome, Runner, Status, Trust
-from runners.units import convert
-from search_spaces.errors import InputError, unknown
+from runners.runner import Outcome, Status
+from runners.units import is_known
 from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.target import Target
 
 DEVICE_VARIABLE = "AUTOTUNE_DEVICE"
-_PLACEHOLDER = re.compile(r"\{([A-Za-z_]\w*)\}")
-_WITH_ESCAPES = re.compile(rf"\{{\{{|\}}\}}|{_PLACEHOLDER.pattern}")
-
-
-def filled(template: str, values: Given) -> str:
-    """Replaces each `{name}`. Other braces stay, and doubled ones are halved where `{{` is used."""
-
-    def replacement(match: re.Match[str]) -> str:
-        if match[1] is None:
-            return match[0][0]
-        if match[1] not in values:
-            error = unknown("placeholder", match[1], values)
-            raise InputError(f"runner: {error} Write {{{match[0]}}} for the braces themselves.")
-        value = values[match[1]]
-        return str(value).lower() if isinstance(value, bool) else str(value)
-
-    return (_WITH_ESCAPES if "{{" in template else _PLACEHOLDER).sub(replacement, template)
-
-
-def _from_json(output: str, path: str) -> Any:
-    """The value under a dotted path, in the whole output or the last line that has it."""
-    for text in (output, *reversed(output.splitlines())):
-        with suppress(ValueError, LookupError, TypeError, RecursionError):
-            value = json.loads(text)
-            for part in path.split("."):
-                value = value[int(part) if isinstance(value, list) else part]
-            return value
-    return None
 
 
 @dataclass(kw_only=True)
-class CommandRunner(Runner):
+class CommandRunner(SampledRunner):
     folder: Path
     command: Sequence[str]
     build: Sequence[str] = ()
     check: Sequence[str] = ()
-    cost: str = ""
-    cost_key: str = ""
+    cost: str | Mapping[str, str] = ""
+    cost_key: str | Mapping[str, str] = ""
+    """Each finds the objective, or several metrics by name."""
     env: Mapping[str, str] = field(default_factory=dict)
-    unit: str
-    stored_unit: str
     timeout: float
-    warmup: int
-    repeats: int
     devices: Sequence[str] = ()
     exclusive: bool = True
-    trust: Trust = Trust.HARDWARE
-    marks: JsonObject = field(default_factory=dict)
 
     name = "command"
-    spread = "threads"
-
-    def __post_init__(self) -> None:
-        self.noisy = self.repeats > 1
 
     def identity(self, target: Target) -> JsonObject:
         steps = {name: getattr(self, name) for name in ("command", "build", "check", "env")}
-        reading = {"cost": self.cost, "cost_key": self.cost_key, "gives": self.unit}
-        named = _PLACEHOLDER.findall(json.dumps(steps))
+        reading = {"cost": self.cost, "cost_key": self.cost_key}
+        named = PLACEHOLDER.findall(json.dumps(steps))
         figures = {name: target.fields[name] for name in named if name in target.fields}
-        return {**steps, **reading, "unit": self.stored_unit, "target": figures, **self.marks}
+        return {**steps, **reading, "target": figures, **self.shared_identity()}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
         for config in configs:
@@ -100,19 +64,19 @@ class CommandRunner(Runner):
                 self._step(self.build, values, Status.COMPILE_ERROR)
         unchecked = bool(self.check)
 
-        def once() -> float:
+        def once() -> Reading:
             nonlocal unchecked
             ended = self._step(self.command, values, Status.FAILED)
             if unchecked:
                 self._step(self.check, values, Status.WRONG_RESULT, stdin=ended.stdout)
                 unchecked = False
-            return convert(self._cost(ended), self.unit, self.stored_unit)
+            return self._reading(ended)
 
         takes_turns = self.exclusive or self.devices
         with TURNS.timing(self.devices) if takes_turns else nullcontext("") as device:
             if device:
                 values |= {"device": own.get("device", device), DEVICE_VARIABLE: device}
-            return sampled(once, self.warmup, self.repeats)
+            return self.sampled(once)
 
     def _step(
         self, arguments: Sequence[str], values: Given, fault: Status, stdin: str = ""
@@ -129,25 +93,40 @@ class CommandRunner(Runner):
             raise RunFailedError(Status.TIMEOUT if ended.timed_out else fault, ended.log)
         return ended
 
-    def _cost(self, ended: Finished) -> float:
+    def _reading(self, ended: Finished) -> Reading:
+        """A metric that is not the objective may be missing."""
+        wanted, sought = self.objective.name, self.cost_key or self.cost
+        if not sought:
+            return {wanted: self.figure(wanted, ended.seconds, "s")}
+        reading = {}
+        for metric, how in ({wanted: sought} if isinstance(sought, str) else sought).items():
+            found, printed = self._find(how, ended)
+            if metric == wanted:
+                if found is None:
+                    raise RunFailedError(
+                        Status.FAILED, f"no cost ({how}) in its output\n{ended.log}"
+                    )
+                as_cost(printed if math.isnan(found.value) else found.value, ended.log)
+            if found and not math.isnan(found.value):
+                reading[metric] = self.figure(metric, found.value, self._unit(metric, found.unit))
+        return reading
+
+    def _find(self, how: str, ended: Finished) -> tuple[Figure | None, Any]:
+        """Also gives what was printed for it."""
         if self.cost_key:
-            found = _from_json(ended.stdout, self.cost_key)
-        elif self.cost:
-            outputs = (ended.stderr, ended.stdout)
-            matches = [m for text in outputs for m in re.finditer(self.cost, text, re.MULTILINE)]
-            found = _whole_number(matches[-1]) if matches else None
-        else:
-            return convert(ended.seconds, "s", self.unit)
-        if found is None:
-            sought = self.cost_key or self.cost
-            raise RunFailedError(Status.FAILED, f"no cost ({sought}) in its output\n{ended.log}")
-        return as_cost(found, ended.log)
+            value = printed_costs.in_json(ended.stdout, how)
+            return (None if value is None else printed_costs.from_value(value)), value
+        return printed_costs.from_pattern(how, (ended.stderr, ended.stdout)) or (None, "")
 
-
-def _whole_number(match: re.Match[str]) -> str | None:
-    """The captured text, with what a pattern like `[0-9.]+` would cut from 1.5e-05 or 1,234."""
-    group = min(match.re.groups, 1)
-    text, after = match[group], match.string[match.end(group) : match.end(group) + 20]
-    may_group = text and text.isdigit() and match.end(group) == match.end()
-    rest = re.match(r"[eE][+-]?\d+" + r"|,\d[\d,.]*" * bool(may_group), after)
-    return text and text + (rest[0] if rest else "")
+    def _unit(self, metric: str, printed: str) -> str:
+        """`1.4 ms per call` is in the unit `ms/call`. A user's own unit is never overruled."""
+        declared = self.units.get(metric, "")
+        if not (printed and declared):
+            return printed
+        if not is_known(declared):
+            return ""
+        amount, _, per = printed.partition("/")
+        declared_per = declared.partition("/")[2]
+        if per == "s" or declared_per == "s" or (per and declared_per):
+            return printed
+        return f"{amount}/{declared_per}" if declared_per else amount

@@ -10,8 +10,8 @@ from runners.generic.command import CommandRunner
 from runners.generic.settings import Measuring
 from runners.runner import Runner
 from runners.settings import MOST_REPEATS, Command, Seconds, Words
-from runners.units import NANOSECONDS
-from search_spaces.errors import InputError
+from runners.units import converts
+from search_spaces.errors import InputError, unknown
 from search_spaces.files.sections import validated
 from search_spaces.space import SearchSpace
 
@@ -20,8 +20,8 @@ class CommandSettings(Measuring):
     command: Command
     build: Words = Field(default=[])
     check: Words = Field(default=[])
-    cost: str = ""
-    cost_key: str = ""
+    cost: str | dict[str, str] = ""
+    cost_key: str | dict[str, str] = ""
     env: dict[str, str] = Field(default={})
     devices: list[str | int] = Field(default=[])
     exclusive: bool = True
@@ -33,8 +33,7 @@ class CommandSettings(Measuring):
 def command_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -> Runner:
     if isinstance(settings.get("command"), str):
         raise InputError(f"no shell is used, so write command = {settings['command'].split()}.")
-    given = validated(CommandSettings, settings)
-    unit = _unit(given)
+    given = _completed(validated(CommandSettings, settings), space)
     return CommandRunner(
         folder=folder.absolute(),
         command=given.command,
@@ -46,20 +45,28 @@ def command_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -
         devices=list(map(str, given.devices)),
         exclusive=given.exclusive,
         timeout=given.timeout,
-        **given.common(space, folder, unit),
+        **given.common(space, folder),
     )
 
 
-def _unit(given: CommandSettings) -> str:
-    """That of the command's cost, once it is clear how the cost is to be read."""
+def _completed(given: CommandSettings, space: SearchSpace) -> CommandSettings:
+    """Checks how the cost is to be read. A command that prints none is timed in seconds."""
     if given.cost and given.cost_key:
         raise InputError('give "cost" or "cost_key", not both.')
-    try:
-        re.compile(given.cost)
-    except (re.error, RecursionError, OverflowError) as error:
-        raise InputError(f"cost is not a regular expression: {error}.") from None
-    if given.cost or given.cost_key:
-        return given.unit
-    if given.unit and given.unit not in NANOSECONDS:
-        raise InputError(f'with no "cost" the command is timed, which cannot give {given.unit}.')
-    return given.unit or "s"
+    for pattern in [given.cost] if isinstance(given.cost, str) else given.cost.values():
+        try:
+            re.compile(pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            raise InputError(f"cost is not a regular expression: {error}.") from None
+    sought = given.cost or given.cost_key
+    objective, units = given.aim(space)
+    metrics = list(sought) if sought and isinstance(sought, dict) else [objective.name]
+    for name in sorted({objective.name, *objective.bounded, *units} - set(metrics)):
+        mistake = unknown("metric", name, metrics)
+        raise InputError(f'{mistake} "cost" or "cost_key" may be a table of several.')
+    if sought:
+        return given
+    unit = units.get(objective.name, "s")
+    if not converts(unit, "s"):
+        raise InputError(f'with no "cost" the command is timed, which cannot give {unit}.')
+    return given.model_copy(update={"unit": unit})

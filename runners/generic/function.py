@@ -1,18 +1,18 @@
 """Measures with a Python function."""
 
 import hashlib
+import math
 import traceback
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from inspect import unwrap
 from types import CodeType
 from typing import Any
 
-from runners.generic.sampling import RunFailedError, as_cost, sampled
+from runners.generic.sampling import Reading, RunFailedError, SampledRunner, as_cost, as_number
 from runners.processes.programs import LOG_CHARACTERS
-from runners.runner import Outcome, Runner, Status, Trust
-from runners.units import convert
+from runners.runner import Outcome, Status
 from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.target import Target
 
@@ -46,34 +46,22 @@ def fingerprint(function: Any) -> dict[str, str]:
 
 
 @dataclass
-class FunctionRunner(Runner):
+class FunctionRunner(SampledRunner):
     measure: Measure
-    unit: str = ""
-    stored_unit: str = ""
-    warmup: int = 0
-    repeats: int = 1
-    trust: Trust = Trust.HARDWARE
-    marks: JsonObject = field(default_factory=dict)
-    """What else identifies it: a version, and the digests of watched files."""
 
     name = "function"
-    spread = "threads"
-
-    def __post_init__(self) -> None:
-        self.noisy = self.repeats > 1
 
     def identity(self, target: Target) -> JsonObject:
-        units = {"unit": self.stored_unit, "gives": self.unit}
-        return {**fingerprint(self.measure), **units, **self.marks}
+        return {**fingerprint(self.measure), **self.shared_identity()}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
         for config in configs:
             try:
-                yield sampled(partial(self._once, problem, config), self.warmup, self.repeats)
+                yield self.sampled(partial(self._once, problem, config))
             except RunFailedError as failure:
                 yield failure.outcome
 
-    def _once(self, problem: Problem, config: Config) -> float:
+    def _once(self, problem: Problem, config: Config) -> Reading:
         try:
             given = self.measure(dict(problem), dict(config))
         except (Exception, SystemExit) as error:
@@ -81,4 +69,16 @@ class FunctionRunner(Runner):
             summary = traceback.format_exception_only(error)[-1][:LOG_CHARACTERS]
             status = Status.TIMEOUT if isinstance(error, TimeoutError) else Status.FAILED
             raise RunFailedError(status, (summary + "".join(frames[-5:])).strip()) from None
-        return convert(as_cost(given), self.unit, self.stored_unit)
+        return self._reading(given)
+
+    def _reading(self, given: Any) -> Reading:
+        """Of a mapping, whatever is not a number is no metric."""
+        wanted = self.objective.name
+        metrics = given if isinstance(given, Mapping) else {wanted: given}
+        if wanted not in metrics:
+            listed = ", ".join(map(str, metrics)) or "nothing"
+            log = f'the function gave {listed}, but no "{wanted}". Name one as the objective'
+            raise RunFailedError(Status.FAILED, log)
+        numbers = {str(name): as_number(value) for name, value in metrics.items()}
+        numbers[wanted] = as_cost(metrics[wanted])
+        return {name: self.figure(name, n) for name, n in numbers.items() if not math.isnan(n)}

@@ -20,7 +20,7 @@ class FunctionSettings(Measuring):
 
 def function_runner(measure: Measure, given: Measuring, space: SearchSpace, folder: Path) -> Runner:
     """Only a child can be stopped, so a function with a timeout runs in one."""
-    runner = FunctionRunner(measure, **given.common(space, folder, given.unit))
+    runner = FunctionRunner(measure, **given.common(space, folder))
     return Isolated(runner, given.timeout) if given.timeout else runner
 
 

@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import pydantic
+
 from runners.generic.settings import Outside
-from runners.runner import Outcome, Runner, Status, Trust
+from runners.objective import TIME, Objective, cost_identity
+from runners.runner import Metric, Outcome, Runner, Status, Trust
 from runners.units import convert, require_convertible
 from search_spaces.fields import Config, Field, Given, JsonObject, Problem
 from search_spaces.files.text import read_bytes
@@ -20,6 +23,9 @@ _MISSING = Outcome(Status.FAILED, log="the recording has no result for this conf
 
 class ReplaySettings(Outside):
     file: str
+    objective: str | None = pydantic.Field(default=None, min_length=1)
+    direction: str | None = None
+    bounds: str | list[str] = pydantic.Field(default=[])
 
 
 class ReplayRunner(Runner):
@@ -29,11 +35,18 @@ class ReplayRunner(Runner):
     spread = "none"
 
     def __init__(
-        self, space: SearchSpace, file: Path, *, unit: str, columns: Sequence[str], trust: Trust
+        self,
+        space: SearchSpace,
+        file: Path,
+        *,
+        objective: Objective,
+        unit: str,
+        columns: Sequence[str],
+        trust: Trust,
     ) -> None:
-        self.trust = trust
+        self.trust, self.objective = trust, objective
         self._space, self._unit = space, unit
-        self._stored_unit = unit if space.is_users else space.unit
+        self._stored_unit = unit if space.is_users or objective.name != TIME else space.unit
         require_convertible(unit, self._stored_unit, space.name)
         self._digest = hashlib.sha256(read_bytes(file)).hexdigest()
         # A recording with no problem columns answers for any problem.
@@ -49,10 +62,10 @@ class ReplayRunner(Runner):
             config = space.settle(problem, config)
         cost = outcome.cost and convert(outcome.cost, self._unit, self._stored_unit)
         outcomes = self._recorded.setdefault(_key(target, problem, config), [])
-        outcomes.append(Outcome(outcome.status, cost, log=outcome.log))
+        outcomes.append(Outcome(outcome.status, cost, log=outcome.log, metrics=outcome.metrics))
 
     def identity(self, target: Target) -> JsonObject:
-        return {"unit": self._stored_unit, "recording": self._digest}
+        return {**cost_identity(self.objective.name, self._stored_unit), "recording": self._digest}
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
         asked = problem if self._has_problems else {}
@@ -75,4 +88,11 @@ def _together(outcomes: Sequence[Outcome]) -> Outcome:
         if outcome.status.vetoes:
             return outcome
     costs = [outcome.cost for outcome in outcomes if outcome.cost]
-    return Outcome(cost=statistics.median(costs)) if costs else outcomes[0]
+    if not costs:
+        return outcomes[0]
+    metrics: dict[str, Metric] = {}
+    for outcome in outcomes:
+        for name, metric in outcome.metrics.items():
+            earlier = metrics[name].samples if name in metrics else ()
+            metrics[name] = Metric([*earlier, *metric.samples], metric.unit)
+    return Outcome(cost=statistics.median(costs), metrics=metrics)

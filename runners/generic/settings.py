@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from runners.objective import TIME, Objective, implied_name
 from runners.runner import TRUST_OF_EVIDENCE, Trust
 from runners.settings import MOST_REPEATS, Seconds, watched
 from runners.units import require_convertible
@@ -23,23 +24,37 @@ class Outside(Section):
 
 
 class Measuring(Outside):
-    unit: str = ""
+    unit: str | dict[str, str] = ""
+    objective: str | None = Field(default=None, min_length=1)
+    direction: str | None = None
+    bounds: str | list[str] = Field(default=[])
     warmup: int = Field(default=0, ge=0, le=MOST_REPEATS)
     repeats: int = Field(default=1, ge=1, le=MOST_REPEATS)
     timeout: Seconds | None = None
     watch: list[str] = Field(default=[])
     version: str | int | float = ""
 
-    def common(self, space: SearchSpace, folder: Path, unit: str) -> dict[str, Any]:
+    def aim(self, space: SearchSpace) -> tuple[Objective, dict[str, str]]:
+        """The objective, and each metric's unit, if it has one. A lone unit is the objective's."""
+        bounds = [self.bounds] if isinstance(self.bounds, str) else self.bounds
+        if isinstance(self.unit, str):
+            name = self.objective or (implied_name(self.unit) if space.is_users else TIME)
+            units = {name: self.unit} if self.unit else {}
+        else:
+            name, units = self.objective or TIME, dict(self.unit)
+        return Objective.of(name, self.direction, bounds, units.get(name, "")), units
+
+    def common(self, space: SearchSpace, folder: Path) -> dict[str, Any]:
         """The arguments that a command's and a function's runner both take."""
+        objective, units = self.aim(space)
         # A user's space keeps each source's own unit.
-        stored_unit = unit
-        if not space.is_users:
-            unit, stored_unit = unit or space.unit, space.unit
-            require_convertible(unit, stored_unit, space.name)
+        stored_units = {} if space.is_users else {TIME: space.unit}
+        for metric, unit in stored_units.items():
+            require_convertible(units.setdefault(metric, unit), unit, space.name)
         return {
-            "unit": unit,
-            "stored_unit": stored_unit,
+            "objective": objective,
+            "units": units,
+            "stored_units": stored_units,
             "warmup": self.warmup,
             "repeats": self.repeats,
             "trust": self.trust,

@@ -17,6 +17,7 @@ class Isolated(Runner):
         self._inner, self._timeout = inner, timeout
         self.name, self.trust = inner.name, inner.trust
         self.accuracy, self.noisy = inner.accuracy, inner.noisy
+        self.objective = inner.objective
 
     @property
     def policy(self) -> Policy:

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import Field
 
-from runners.generic.command import filled
+from runners.generic.placeholders import filled
 from runners.processes.programs import run_process
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.settings import Command, Seconds, ToolSettings, Words, watched

@@ -75,13 +75,24 @@ def _parse(name: str, kind: type, given: Any) -> Value:
     return value
 
 
+def parameter_names(definition: JsonObject) -> set[str]:
+    return {name for name, _ in definition["config"]}
+
+
+def rules_of(definition: JsonObject) -> list[Any]:
+    """The parts of a definition that bear on which config wins."""
+    parts = ("parameters", "constraints", "listed", "baseline", "is_open")
+    return [definition.get(part) for part in parts]
+
+
 def continuing(new: JsonObject, stored: JsonObject) -> dict[str, Any]:
     """The new definition, with what is needed to go on reading the results of the stored one."""
 
     def names(columns: Iterable[list[str]]) -> frozenset[str]:
         return frozenset(name for name, _ in columns)
 
-    earlier = {names(c): c for c in (*stored.get("earlier_problems", ()), stored["problem"])}
+    known = (*new.get("earlier_problems", ()), *stored.get("earlier_problems", ()))
+    earlier = {names(columns): columns for columns in (*known, stored["problem"])}
     earlier.pop(names(new["problem"]), None)
     before = dict(stored["problem"])
     problem = [

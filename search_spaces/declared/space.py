@@ -122,6 +122,9 @@ class DeclaredSpace(RecordedSpace):
     def reasons(
         self, problem: Problem, target: Target, options: Options, configs: Configs
     ) -> list[str]:
+        if self._definition.get("is_open"):
+            # These results were imported for a target that no study has declared it on.
+            return [""] * len(configs)
         rows = [{name: v for name, v in row.items() if v != ""} for row in configs.rows()]
         reasons = list(map(self._foreign, rows))
         own = [i for i, reason in enumerate(reasons) if not reason]

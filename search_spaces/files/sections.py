@@ -1,5 +1,6 @@
 """Checks a table of a TOML file against a pydantic model, in words that a user can act on."""
 
+import re
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -11,6 +12,7 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
 
 
+_TYPE = re.compile(r"str|int|float|(list|dict)\[.*\]")
 SectionType = TypeVar("SectionType", bound=Section)
 
 
@@ -20,7 +22,9 @@ def validated(section: type[SectionType], data: dict[str, Any]) -> SectionType:
     except ValidationError as invalid:
         # A misspelt key also leaves one missing, and the misspelling is the better clue.
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-    place = ".".join(str(part) for part in error["loc"] if isinstance(part, str))
+    # Where a key may have several types, pydantic adds the one that it tried.
+    keys = [part for part in error["loc"] if isinstance(part, str) and not _TYPE.fullmatch(part)]
+    place = ".".join(keys)
     if error["type"] == "value_error":
         raise InputError(str(error["ctx"]["error"]))
     if error["type"] == "missing":

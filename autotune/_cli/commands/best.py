@@ -17,6 +17,9 @@ def command(
     source: arguments.Source = None,
     heuristic: arguments.Heuristic = None,
     option: arguments.Options = None,
+    objective: arguments.Objective = None,
+    direction: arguments.Direction = None,
+    bound: arguments.Bounds = None,
     db: arguments.Database = None,
     as_json: arguments.Json = False,
 ) -> None:
@@ -31,6 +34,9 @@ def command(
         source=source,
         heuristic=heuristic,
         options=pairs(option),
+        objective=objective,
+        direction=direction,
+        bounds=bound or None,
     )
     if as_json:
         print_json(result)
@@ -41,7 +47,11 @@ def command(
             not result.validated
         )
         rows.append(["cost", f"{number(result.cost)} {result.unit}, {evidence}"])
-    if result.baseline:
+    if result.goal:
+        rows.append(["goal", result.goal])
+    for name, value in result.metrics.items():
+        rows.append([name, f"{number(value)} {result.units[name]}"])
+    if result.baseline and result.speedup:
         gain = (
             f"{result.speedup:.2f}x over the default's {number(result.baseline.cost)} {result.unit}"
         )

@@ -18,6 +18,8 @@ def command(
     dim: arguments.Dims = None,
     evidence: Annotated[str | None, Option(metavar="measured|simulated|predicted")] = None,
     source: Annotated[str | None, Option(metavar="NAME", help="What produced them.")] = None,
+    objective: arguments.Objective = None,
+    direction: arguments.Direction = None,
     db: arguments.Database = None,
     as_json: arguments.Json = False,
 ) -> None:
@@ -36,6 +38,8 @@ def command(
         evidence=evidence,
         source=source,
         db=db,
+        objective=objective,
+        direction=direction,
     )
     if as_json:
         print_json(report)

@@ -14,6 +14,7 @@ def command(
     source: arguments.Source = None,
     heuristic: arguments.Heuristic = None,
     option: arguments.Options = None,
+    objective: arguments.Objective = None,
     db: arguments.Database = None,
 ) -> None:
     """Draw the stored results as one HTML page that works offline."""
@@ -25,5 +26,6 @@ def command(
         source=source,
         heuristic=heuristic,
         options=pairs(option),
+        objective=objective,
     )
     print(f"Wrote {written}")

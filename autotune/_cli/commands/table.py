@@ -36,11 +36,20 @@ def command(
     source: arguments.Source = None,
     heuristic: arguments.Heuristic = None,
     option: arguments.Options = None,
+    objective: arguments.Objective = None,
+    direction: arguments.Direction = None,
+    bound: arguments.Bounds = None,
     db: arguments.Database = None,
     json: arguments.Json = False,
 ) -> None:
     """Learn a rule table from stored results, or check one against them."""
-    reading = {"db": db, "source": source, "heuristic": heuristic, "options": pairs(option)}
+    reading: dict[str, Any] = {
+        "db": db,
+        "source": source,
+        "heuristic": heuristic,
+        "options": pairs(option),
+    }
+    reading |= {"objective": objective, "direction": direction, "bounds": bound or None}
     learning = {"out": out, "max_rules": max_rules, "max_configs": max_configs}
     checking = {"max_loss": _share(max_loss), "against": against}
     used, unused = (learning, checking) if check is None else (checking, learning)

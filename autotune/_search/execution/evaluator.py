@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from autotune._core.records import Purpose, Record, Run, key
+from autotune._evidence.tallies import for_search
+from autotune._search.execution.metrics import as_stored, require_bounded_metrics
 from autotune._search.execution.workers import Arrivals, Task, Workers
 from autotune._search.progress import Meter
 from autotune._store.store import Store
@@ -17,7 +19,10 @@ from search_spaces.fields import Config, Problem
 from search_spaces.target import Target
 
 Steps = Generator[Sequence[Config], Sequence[Outcome], None]
-"""One problem's work: it yields batches of configs, and is sent each batch's outcomes."""
+"""One problem's work: it yields batches of configs, and is sent each batch's outcomes.
+
+Their costs are lower when better, whatever the objective. One that breaks a bound has no cost.
+"""
 
 FAILURES_BEFORE_GIVING_UP = 12
 """On one problem, with no success."""
@@ -152,13 +157,18 @@ class Evaluator:
     def _commit(
         self, search: _OpenSearch, task: Task, outcomes: Sequence[Outcome], purpose: Purpose
     ) -> None:
+        source, objective = self.store.source(self.run.source_id), self.runner.objective
+        outcomes = [as_stored(self.store, source, objective, outcome) for outcome in outcomes]
         records = [
             Record(key(config), self.run.source_id, purpose, outcome)
             for config, outcome in zip(task.configs, outcomes, strict=True)
         ]
         self.store.add_results(self.run, search.problem, records)
         self.store.commit()
-        search.outcomes.update(enumerate(outcomes, task.first))
+        if any(outcome.status == Status.OK for outcome in outcomes):
+            require_bounded_metrics(source, objective)
+        scored = (for_search(outcome, source, objective) for outcome in outcomes)
+        search.outcomes.update(enumerate(scored, task.first))
         search.results += len(outcomes)
         if not self.runner.policy.predicts:
             self.calls[purpose] += len(outcomes)

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from autotune._core.context import Context
-from autotune._core.records import Entry, Source, key
+from autotune._core.records import Entry, Record, Source, key
+from autotune._evidence.tallies import for_search
 from autotune._search.strategies.features import coordinates
 from autotune._search.strategies.pool import Pool
 from autotune._search.strategies.surrogate import interpolate, merit
@@ -78,7 +79,7 @@ class Transfer:
         for source in self.store.sources(space.name, target) if records else ():
             if source.trust == Trust.MODEL or (source.id == self.source.id and not distance):
                 continue
-            own = [record for record in records if record.source_id == source.id]
+            own = [self._scored(each, source) for each in records if each.source_id == source.id]
             costs = {
                 r.config_key: r for r in own if r.outcome.cost or r.outcome.status != Status.OK
             }
@@ -87,6 +88,11 @@ class Transfer:
                 speeds = np.array([best / (record.outcome.cost or math.inf) for record in ranked])
                 return Neighbour(self._respelled([r.config for r in ranked]), speeds, distance)
         return None
+
+    def _scored(self, record: Record, source: Source) -> Record:
+        """With the cost of this study's objective, or none if its source has no such metric."""
+        outcome = for_search(record.outcome, source, self.context.objective)
+        return record if outcome is record.outcome else replace(record, outcome=outcome)
 
     def _respelled(self, configs: Sequence[Config]) -> list[Config]:
         """As the space spells its values today, leaving out any parameter that it has dropped."""

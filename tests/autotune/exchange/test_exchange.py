@@ -54,7 +54,13 @@ def test_an_export_imports_again_without_loss(awkward, sql, suffix):
     assert autotune.import_results(f"out.{suffix}", space="odd").added == 0
     assert autotune.import_results(f"out.{suffix}", space="odd", db="new.db").added == count
     assert sql(WHOLE, "new.db") == sql(WHOLE)
-    assert autotune.best("odd", {"n": 2}, target="b", db="new.db") == before[-1].best
+    for tuned, objective in zip(before[1:], ["time", "memory"], strict=True):
+        best = autotune.best("odd", {"n": 2}, target="b", db="new.db", objective=objective)
+        assert (best.config, best.cost, best.unit) == (
+            tuned.best.config,
+            tuned.best.cost,
+            tuned.best.unit,
+        )
     assert [result.evaluated for result in awkward(db="new.db")] == [0, 0, 0]
 
 

@@ -1,19 +1,16 @@
 """What holds of the store on SQLite and on PostgreSQL alike."""
 
-import os
 import random
 import statistics
-import uuid
 from pathlib import Path
 
 import pytest
-import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 import autotune
 from autotune._store import schema
-from autotune._store.connection import connect, database_url
+from autotune._store.connection import connect
 
 WORKER = """
 import sys, autotune
@@ -21,28 +18,6 @@ space = autotune.Space("s", {"x": range(1, 200)})
 db, n = sys.argv[1:]
 autotune.tune(space, lambda p, c: c["x"], problem={"n": n}, budget=40, sampler="random", db=db)
 """
-
-
-@pytest.fixture
-def server():
-    if not (url := os.environ.get("AUTOTUNE_TEST_POSTGRES")):
-        pytest.skip("AUTOTUNE_TEST_POSTGRES does not name a PostgreSQL server")
-    engine, name = (
-        sa.create_engine(database_url(url), isolation_level="AUTOCOMMIT"),
-        f"t{uuid.uuid4().hex}",
-    )
-    with engine.connect() as admin:
-        admin.exec_driver_sql(f"CREATE DATABASE {name}")
-        yield admin, sa.make_url(url).set(database=name)
-        admin.exec_driver_sql(f"DROP DATABASE {name} WITH (FORCE)")
-    engine.dispose()
-
-
-@pytest.fixture(params=["sqlite", "postgresql"])
-def db(request):
-    if request.param == "sqlite":
-        return "store.db"
-    return request.getfixturevalue("server")[1].render_as_string(hide_password=False)
 
 
 def load(text, db, **keys):

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from runners.generic.command import CommandRunner, filled
+from runners.generic.command import CommandRunner
+from runners.generic.placeholders import filled
 from search_spaces.target import Target
 
 
@@ -11,7 +12,7 @@ def outcome(program, *arguments, config=None, **keys):
     runner = CommandRunner(
         folder=Path(),
         command=[sys.executable, "-SE", "-c", program, *arguments],
-        **{"unit": "ms", "stored_unit": "ms", "timeout": 60, "warmup": 0, "repeats": 1} | keys,
+        **{"units": {"time": "ms"}, "timeout": 60} | keys,
     )
     return next(runner.run({}, Target("t", {}), [config or {}]))
 
@@ -21,9 +22,9 @@ def outcome(program, *arguments, config=None, **keys):
     [
         ("time: 9\ntime: 2.5 ms", {"cost": "time: ([0-9.]+)"}, 2.5),
         ("time: 1.5e-05", {"cost": "time: ([0-9.]+)"}, 1.5e-5),
-        ("time: 1,234.5", {"cost": "time: ([0-9.]+)"}, None),
+        ("time: 1,234.5", {"cost": "time: ([0-9.]+)"}, 1234.5),
         ("12,300", {"cost": "([0-9.]+),"}, 12),
-        ("time: 2", {"cost": "time: ([0-9.]+)", "stored_unit": "us"}, 2000),
+        ("time: 2", {"cost": "time: ([0-9.]+)", "stored_units": {"time": "us"}}, 2000),
         ('log\n{"runs": [{"ms": 4}]}\ndone', {"cost_key": "runs.0.ms"}, 4),
         ('{\n"ms": 4\n}', {"cost_key": "ms"}, 4),
         ('{"ms": NaN}', {"cost_key": "ms"}, None),
