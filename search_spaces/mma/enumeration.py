@@ -11,7 +11,7 @@ from search_spaces.mma import dma
 from search_spaces.mma.gpu import Gpu
 from search_spaces.mma.intrinsics import Intrinsic
 from search_spaces.mma.legality import violations
-from search_spaces.mma.problems import THIN, Gemm, is_thin
+from search_spaces.mma.problems import DYNAMIC_K, THIN, Gemm, is_thin
 from search_spaces.mma.schedules import FIELDS, LOADS, Schedules
 from search_spaces.space import Candidates
 
@@ -47,6 +47,7 @@ def _loads(gemm: Gemm, gpu: Gpu, each: Intrinsic, options: Options) -> list[tupl
     """The loads and stages to try. Unless pinned, those that the compiler ignores are left out."""
     swizzles = gemm.bits == 16 and any(gemm.k_innermost)
     direct = gpu.has_dma and gemm.kind != "conv" and gemm.dtype != "f4" and not each.virtual
+    direct = direct and not gemm.has_open_rows
     loads = options["load"] or LOADS[: 1 + direct * (1 + swizzles)]
     return [
         (load, stages)
@@ -158,6 +159,8 @@ def candidates(gemm: Gemm, gpu: Gpu, options: Options) -> Candidates:
     if is_thin(gemm, gpu.subgroup_size):
         note = f"IREE uses no matrix instruction for M or N up to {THIN}, so it is left to choose."
         return Candidates(Configs({}), (note,))
+    if gemm.is_dynamic("k"):
+        return Candidates(Configs({}), (f"It is left to IREE: {DYNAMIC_K}.",))
     try:
         return _search(gemm, gpu, options)
     except _NoneLeftError as error:

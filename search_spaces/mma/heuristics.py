@@ -11,7 +11,7 @@ from search_spaces.heuristic import Choices, Heuristic, Parameters
 from search_spaces.mma.dma import NARROW_DMA_BITS, SWIZZLE_ELEMENTS
 from search_spaces.mma.gpu import WIDE_DMA_BITS, Gpu, gpu_of
 from search_spaces.mma.intrinsics import Intrinsic
-from search_spaces.mma.problems import SCALE_BLOCK, Gemm, is_thin
+from search_spaces.mma.problems import SCALE_BLOCK, STATIC, Gemm, is_thin
 from search_spaces.mma.schedules import VECTOR_BITS
 from search_spaces.mma.seeds import (
     TUNABLE,
@@ -66,7 +66,8 @@ def _padded(gemm: Gemm, parameters: Parameters) -> tuple[Gemm, tuple[int, ...]]:
 
     def pad(size: int) -> int:
         steps = (int(parameters[name]) for name in ("coarse_padding", "fine_padding"))
-        step = next((step for step in steps if size > step and gemm.k_innermost[0]), 1)
+        pads = gemm.k_innermost[0] and gemm.dynamic == STATIC
+        step = next((step for step in steps if size > step and pads), 1)
         return ceil_div(size, step) * step
 
     m_loops = tuple(map(pad, gemm.m_loops))
@@ -141,14 +142,24 @@ def _choose(
         )
         for schedule in first.shrinking():
             m, n, k = schedule.tile
-            whole = not exact or not (gemm.m % m or gemm.n % n or gemm.k % k)
+            may_pad = not exact and gemm.dynamic == STATIC
+            whole = may_pad or not (gemm.m % m or gemm.n % n or gemm.k % k)
             if whole and _copies_evenly(gemm, schedule, gpu) and accept(schedule):
                 return schedule
     return None
 
 
-def _has_schedule(gemm: Gemm, gpu: Gpu) -> bool:
-    return bool(gpu.intrinsics_for(gemm)) and not is_thin(gemm, gpu.subgroup_size)
+def _as_planned(problem: Problem) -> Gemm:
+    """The compiler plans for one block of a dynamic M."""
+    gemm = Gemm(**problem)
+    return replace(gemm, m=gemm.m_multiple, m_multiple=1) if gemm.m_multiple > 1 else gemm
+
+
+def _has_schedule(problem: Problem, gpu: Gpu) -> bool:
+    gemm = Gemm(**problem)
+    if gemm.open_sizes or is_thin(gemm, gpu.subgroup_size):
+        return False
+    return bool(gpu.intrinsics_for(gemm))
 
 
 def _direct_load(gemm: Gemm, gpu: Gpu, schedule: _Schedule) -> str:
@@ -181,8 +192,8 @@ def _copying(gemm: Gemm, target: Target, parameters: Parameters) -> Config | Non
 
 
 def iree(problem: Problem, target: Target, parameters: Parameters) -> Config | None:
-    gemm, gpu, stages = Gemm(**problem), gpu_of(target), int(parameters["stages"])
-    if not _has_schedule(gemm, gpu):
+    gemm, gpu, stages = _as_planned(problem), gpu_of(target), int(parameters["stages"])
+    if not _has_schedule(problem, gpu):
         return None
     if _tries_dma(gemm, gpu):
         room = gpu.lds_bytes // stages
@@ -194,8 +205,8 @@ def iree(problem: Problem, target: Target, parameters: Parameters) -> Config | N
 
 def direct_load_2x(problem: Problem, target: Target, parameters: Parameters) -> Config | None:
     """Multiplies the MN seed, then shrinks to an aligned schedule, or failing that to any."""
-    gemm, gpu, stages = Gemm(**problem), gpu_of(target), int(parameters["stages"])
-    if not gpu.has_dma or not _has_schedule(gemm, gpu):
+    gemm, gpu, stages = _as_planned(problem), gpu_of(target), int(parameters["stages"])
+    if not gpu.has_dma or not _has_schedule(problem, gpu):
         return iree(problem, target, {**parameters, "mn_tile_multiplier": 1})
     alignment = max(1, gpu.subgroup_size * int(parameters["dma_alignment_bits"]) // gemm.bits)
 

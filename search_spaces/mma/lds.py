@@ -18,8 +18,7 @@ def allocation(schedules: Schedules, transfers: Transfers) -> tuple[Ints, Bools]
         # Each block of a scaled operand is a row of its own, and the scales add one more.
         rows = rows * (schedules.tile_k // SCALE_BLOCK + 1)
     padding = rows * ROW_PADDING_BYTES
-    # The compiler overlooks 4-bit tiles when it asks whether the padding fits.
-    fits = (schedules.step_bytes + padding <= schedules.gpu.lds_bytes) | (gemm.bits < 8)
-    padded = ~schedules.wants_dma & fits
+    fits = schedules.step_bytes + padding <= schedules.gpu.lds_bytes
+    padded = ~schedules.wants_dma & ~schedules.wants_swizzle & fits
     result = transfers.torn * schedules.tile_m * schedules.tile_n * ACCUMULATOR_BYTES
     return np.asarray(schedules.step_bytes * transfers.buffers + padded * padding + result), padded

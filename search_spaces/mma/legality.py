@@ -8,6 +8,7 @@ import numpy as np
 from search_spaces.configs import Bools
 from search_spaces.fields import Field, Options, choice, several
 from search_spaces.mma import dma, lds
+from search_spaces.mma.problems import DYNAMIC_K
 from search_spaces.mma.schedules import FIELDS, Schedules
 
 PINS = ("intrinsic", "load", "stages", "waves_per_eu")
@@ -63,6 +64,8 @@ def violations(s: Schedules, transfers: dma.Transfers, options: Options) -> Iter
 
 def _compiler_faults(s: Schedules, transfers: dma.Transfers) -> Iterator[Violation]:
     gemm = s.gemm
+    if gemm.is_dynamic("k"):
+        yield Violation("a dynamic K", np.ones_like(s.wants_dma), lambda _: f"{DYNAMIC_K}.")
     swizzled = s.wants_swizzle & transfers.active & any(gemm.k_innermost)
     yield Violation(
         "the swizzle's access width",

@@ -1,6 +1,7 @@
 """The problems: GEMMs, block-scaled GEMMs, and convolutions seen as implicit GEMMs."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from search_spaces.errors import InputError
 from search_spaces.fields import Problem, choice, integer
@@ -12,6 +13,9 @@ SCALE_BLOCK = 32
 MOST_MULTIPLIES = 2**60
 THIN = 4
 """IREE treats a problem with an M or N up to this as a matrix-vector product."""
+STATIC = "static"
+_DYNAMIC_SIZES = (STATIC, "m", "n", "k", "mn", "mk", "nk", "mnk")
+DYNAMIC_K = "its K is dynamic, and a padded schedule would loop to the largest K there could be"
 
 _SPELLINGS = {
     "f16": ["fp16", "float16", "half"],
@@ -39,6 +43,8 @@ FIELDS = (
     integer("out_h", 0, low=0, sparse=True),
     integer("out_w", 0, low=0, sparse=True),
     integer("taps", 1, sparse=True),
+    replace(choice("dynamic", _DYNAMIC_SIZES, STATIC), sparse=True),
+    integer("m_multiple", 1, sparse=True),
 )
 
 
@@ -54,6 +60,25 @@ class Gemm:
     out_h: int = 0
     out_w: int = 0
     taps: int = 1
+    dynamic: str = STATIC
+    """The sizes that the kernel is compiled without. It is costed at those above."""
+    m_multiple: int = 1
+    """IREE cuts a dynamic M that is a known multiple into blocks of that many rows."""
+
+    def is_dynamic(self, size: str) -> bool:
+        return self.dynamic != STATIC and size in self.dynamic
+
+    @property
+    def open_sizes(self) -> str:
+        """The dynamic sizes of no known divisor, for which IREE uses no matrix instruction."""
+        unblocked = "nk" if self.m_multiple > 1 else "mnk"
+        return "".join(filter(self.is_dynamic, unblocked))
+
+    @property
+    def has_open_rows(self) -> bool:
+        """Whether an operand's contiguous dimension has no known length, which rules out DMA."""
+        a, b = self.k_innermost
+        return not {"k" if a else "m", "k" if b else "n"}.isdisjoint(self.open_sizes)
 
     @property
     def bits(self) -> int:
@@ -80,10 +105,11 @@ class Gemm:
     @property
     def m_loops(self) -> tuple[int, ...]:
         """The loops that make up M, outermost first: a convolution's images, rows and columns."""
-        if not self.out_w:
-            return (self.m,)
-        loops = (self.m // (self.out_h * self.out_w), self.out_h, self.out_w)
-        return tuple(size for size in loops if size > 1) or (1,)
+        pixels = tuple(size for size in (self.out_h, self.out_w) if size > 1)
+        if self.m_multiple > 1:
+            return (self.m // self.m_multiple, *(pixels or (self.m_multiple,)))
+        images = self.m // math.prod(pixels)
+        return (images, *pixels) if images > 1 or not pixels else pixels
 
 
 def check(problem: Problem) -> None:
@@ -105,7 +131,24 @@ def check(problem: Problem) -> None:
         raise InputError("a convolution's m must be images * out_h * out_w.")
     if gemm.k % gemm.taps:
         raise InputError("a convolution's k must be taps * input channels.")
+    _check_dynamic(gemm)
+
+
+def _check_dynamic(gemm: Gemm) -> None:
+    if gemm.m_multiple > 1 and not gemm.is_dynamic("m"):
+        raise InputError("m_multiple describes a dynamic m. Add dynamic=m.")
+    if gemm.m % gemm.m_multiple:
+        raise InputError(f"m is {gemm.m}, which is no multiple of m_multiple={gemm.m_multiple}.")
+    pixels = gemm.out_h * gemm.out_w
+    if pixels and gemm.dynamic != STATIC and (gemm.dynamic, gemm.m_multiple) != ("m", pixels):
+        raise InputError(
+            "of a convolution, only the number of images may be dynamic. "
+            f"Say dynamic=m m_multiple={pixels}."
+        )
 
 
 def is_thin(gemm: Gemm, subgroup_size: int) -> bool:
-    return min(gemm.m, gemm.n) <= THIN and max(gemm.m, gemm.n) > subgroup_size
+    """A dynamic size is never thin, since one schedule must serve all its values."""
+    m = math.inf if gemm.is_dynamic("m") else gemm.m
+    n = math.inf if gemm.is_dynamic("n") else gemm.n
+    return min(m, n) <= THIN and max(m, n) > subgroup_size

@@ -11,6 +11,7 @@ from search_spaces.fields import choice, integer
 from search_spaces.mma.gpu import Gpu
 from search_spaces.mma.intrinsics import INTRINSIC, intrinsic
 from search_spaces.mma.problems import SCALE_BLOCK, Gemm
+from search_spaces.mma.spreading import DYNAMIC, spread, workgroups_along
 
 LOADS = ("copy", "dma", "dma_xor")
 VECTOR_BITS = 128
@@ -96,6 +97,8 @@ class Schedules:
         self.intrinsic_k: Ints = configs.lookup("intrinsic", lambda name: intrinsic(name).k)
         self.wants_dma: Bools = configs.lookup("load", lambda load: load != "copy")
         self.wants_swizzle: Bools = configs.lookup("load", lambda load: load == "dma_xor")
+        # IREE swizzles every copy of 4-bit elements, in place of padding their rows.
+        self.wants_swizzle |= gemm.dtype == "f4"
         self.subgroups = self.subgroups_m * self.subgroups_n
         self.threads = self.subgroups * gpu.subgroup_size
         self.tile_m = self.subgroups_m * self.tiles_m * self.intrinsic_m
@@ -129,7 +132,23 @@ class Schedules:
     @cached_property
     def grid(self) -> tuple[Ints, Ints]:
         """Workgroups along M and along N."""
-        return ceil_div(self.gemm.m, self.tile_m), ceil_div(self.gemm.n, self.tile_n)
+        return self._workgroups_m(), ceil_div(self.gemm.n, self.tile_n)
+
+    def _workgroups_m(self) -> Ints:
+        """Where M is several loops, each is padded to its own part of the tile."""
+        loops = self.gemm.m_loops
+        if len(loops) == 1 or not len(self.configs):
+            count: Ints = ceil_div(self.gemm.m, self.tile_m)
+            return count
+        known = (DYNAMIC, *loops[1:]) if self.gemm.m_multiple > 1 else loops
+        codes = (self.subgroups_m * (MOST_TILES + 1) + self.tiles_m) * MOST_TILES + self.intrinsic_m
+        _, firsts, which = np.unique(codes, return_index=True, return_inverse=True)
+        distinct = np.column_stack([self.subgroups_m, self.tiles_m, self.intrinsic_m])[firsts]
+        counts = [
+            workgroups_along(loops, spread(subgroups, tiles, known, unit)[0])
+            for subgroups, tiles, unit in distinct.tolist()
+        ]
+        return np.array(counts)[which]
 
     @cached_property
     def workgroups(self) -> Ints:
@@ -143,8 +162,9 @@ class Schedules:
     @cached_property
     def is_padded(self) -> Bools:
         gemm = self.gemm
-        spare = (gemm.m % self.tile_m) | (gemm.n % self.tile_n) | (gemm.k % self.tile_k)
-        padded: Bools = spare != 0
+        rows = gemm.m_multiple if gemm.is_dynamic("m") else gemm.m
+        spare = (rows % self.tile_m) | (gemm.n % self.tile_n) | (gemm.k % self.tile_k)
+        padded: Bools = (spare != 0) | bool(gemm.open_sizes)
         return padded
 
     @cached_property

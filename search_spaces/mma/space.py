@@ -105,6 +105,7 @@ class MmaSpace(SearchSpace):
         return bool(
             target.fields["timed"]
             and (gemm.kind, gemm.layout, gemm.batch) == ("gemm", "nt", 1)
+            and gemm.dynamic == problems.STATIC
             and gemm.dtype != "f32"
             and min(gemm.m, gemm.n, gemm.k) >= SMALLEST_TIMED_SIZE
             and (config["load"], config["stages"]) == ("copy", 2)

@@ -2,16 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from itertools import product as combinations
 
 from runners.mma.iree.products import Product
-from search_spaces.arithmetic import ceil_div
 from search_spaces.errors import InputError
 from search_spaces.fields import Config
 from search_spaces.mma.dma import SWIZZLE_ELEMENTS
 from search_spaces.mma.intrinsics import intrinsic
 from search_spaces.mma.problems import SCALE_BLOCK
+from search_spaces.mma.spreading import spread
 
 DMA = "#iree_gpu.use_global_load_dma"
 SWIZZLED_DMA = (
@@ -19,32 +17,10 @@ SWIZZLED_DMA = (
     f"swizzle = #iree_codegen.xor_shuffle<64, {SWIZZLE_ELEMENTS}>>"
 )
 COPY = "#iree_gpu.derived_thread_config"
-
-Counts = tuple[int, ...]
-
-
-def _factorizations(number: int, parts: int) -> Iterator[Counts]:
-    """Those that load the last part most come first."""
-    if parts == 1:
-        yield (number,)
-        return
-    for last in range(number, 0, -1):
-        if number % last == 0:
-            yield from ((*rest, last) for rest in _factorizations(number // last, parts - 1))
-
-
-def _spread(subgroups: int, tiles: int, sizes: Sequence[int], unit: int) -> tuple[Counts, Counts]:
-    """The tile's length and the intrinsics a subgroup, along each loop of one role.
-
-    The intrinsic lies along the last loop. The split that pads least is taken.
-    """
-    units = [1] * (len(sizes) - 1) + [unit]
-    splits = combinations(*(_factorizations(count, len(sizes)) for count in (subgroups, tiles)))
-    options = ((tuple(map(math.prod, zip(s, t, units, strict=True))), t) for s, t in splits)
-    return min(
-        options,
-        key=lambda each: math.prod(ceil_div(s, n) * n for s, n in zip(sizes, each[0], strict=True)),
-    )
+SWIZZLED_COPY = (
+    f"#iree_gpu.swizzle_operand<copy_config = {COPY}, swizzle = #iree_codegen.xor_shuffle<256, 32>>"
+)
+"""As IREE's default copies 4-bit elements."""
 
 
 def _tilings(product: Product, config: Config) -> dict[str, list[int]]:
@@ -56,7 +32,7 @@ def _tilings(product: Product, config: Config) -> dict[str, list[int]]:
         "k": (1, config["tiles_k"], depth),
     }
     shares = {
-        role: zip(*_spread(subgroups, tiles, product.sizes(role), unit), strict=True)
+        role: zip(*spread(subgroups, tiles, tuple(product.sizes(role)), unit), strict=True)
         for role, (subgroups, tiles, unit) in wanted.items()
     }
     columns = []
@@ -90,7 +66,9 @@ def _lowering_fields(product: Product, config: Config, any_size: bool) -> list[s
         # Without it, a product that adds to an existing result stages that in LDS, or hangs IREE.
         f"convert_acc_gemm, promote_operands = {list(range(inputs))}",
     ]
-    if config["load"] != "copy":
+    if product.dtype == "f4":
+        fields.append(f"promotion_types = [{SWIZZLED_COPY}, {SWIZZLED_COPY}, {COPY}, {COPY}]")
+    elif config["load"] != "copy":
         k_innermost = (product.layout[0] == "n", product.layout[1] == "t")
         loads = [SWIZZLED_DMA if config["load"] == "dma_xor" and k else DMA for k in k_innermost]
         if product.kind == "conv" and product.roles.rindex("n") < product.roles.rindex("m"):
@@ -103,9 +81,10 @@ def compilation_info(
     product: Product, config: Config, lanes: int, *, any_size: bool = False
 ) -> str:
     """With `any_size` it asks for padding, which changes nothing where the tile divides."""
+    is_plain_copy = config["load"] == "copy" and product.dtype != "f4"
     options = [
         f"prefetch_num_stages = {config['stages']}",
-        f"no_reduce_shared_memory_bank_conflicts = {str(config['load'] != 'copy').lower()}",
+        f"no_reduce_shared_memory_bank_conflicts = {str(not is_plain_copy).lower()}",
         *(["use_igemm_convolution = true"] if product.kind == "conv" else []),
     ]
     settings = f"gpu_pipeline_options = #iree_gpu.pipeline_options<{', '.join(options)}>"

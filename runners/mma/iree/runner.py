@@ -22,7 +22,7 @@ from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.files.sections import validated
 from search_spaces.target import Target
 
-VERSION = 1
+VERSION = 2
 """Raise it when the attribute that a schedule becomes, or the verdict on it, changes."""
 
 
