@@ -31,6 +31,11 @@ class Field:
     """None makes the field required."""
     sparse: bool = False
     """Left out while at its default, so that a space can gain a column and keep its stored keys."""
+    lookalikes: str = ""
+    """A pattern for what other tools call it. A file that lacks it and has such a column is
+    refused, since that column could change the problem."""
+    assumption: str = ""
+    """What a user is told when a file lacks it, if its default is often wrong."""
 
 
 def whole_number(name: str, low: int, high: int, given: Any) -> int:

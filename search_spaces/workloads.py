@@ -1,5 +1,6 @@
 """What a reader finds in a file of problems."""
 
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -33,6 +34,30 @@ class Found:
 
 WorkloadReader = Callable[[Path, Mapping[str, int]], Found]
 """Takes the file, and one value for each size that it leaves open. Its errors name the file."""
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    text: str
+    dims: Mapping[str, int]
+    defaults: Mapping[str, Any]
+    """The user's values for columns that the file lacks. Whoever calls the reader fills them in."""
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    """A kind of text file that is known by its content, whatever it is named."""
+
+    name: str
+    """For the list of formats. Empty where another's name covers it."""
+    recognises: Callable[[TextFile], bool]
+    read: Callable[[TextFile], Found]
+    has_open_sizes: bool = False
+
+
+def holds(pattern: re.Pattern[str]) -> Callable[[TextFile], bool]:
+    return lambda file: bool(pattern.search(file.text))
 
 
 def unused_dims(dims: Mapping[str, int], open_sizes: Collection[str]) -> dict[str, str]:

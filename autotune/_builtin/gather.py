@@ -1,12 +1,14 @@
 """Binds the gather space to its model, runners and readers."""
 
+from collections.abc import Sequence
+
 from autotune._core.deferring import deferred
 from autotune._core.plugin import Plugin
 from cost_models.gather.model import GatherModel
 from runners.gather.simulator import GatherSimulator
 from runners.runner import RunnerFactory
 from search_spaces.gather.space import GatherSpace
-from search_spaces.workloads import WorkloadReader
+from search_spaces.workloads import TextFormat, WorkloadReader
 
 
 @deferred
@@ -23,18 +25,10 @@ def _read_onnx() -> WorkloadReader:
     return read_onnx
 
 
-@deferred
-def _read_config_json() -> WorkloadReader:
-    from search_spaces.gather.config_json import read_workload
+def _text_formats() -> Sequence[TextFormat]:
+    from search_spaces.gather.formats import TEXT_FORMATS
 
-    return read_workload
-
-
-@deferred
-def _read_migraphx() -> WorkloadReader:
-    from search_spaces.gather.model_files import read_migraphx
-
-    return read_migraphx
+    return TEXT_FORMATS
 
 
 PLUGIN = Plugin(
@@ -42,9 +36,6 @@ PLUGIN = Plugin(
     GatherModel(),
     GatherSimulator(),
     runners={"opencl": _opencl},
-    readers={
-        "onnx": _read_onnx,
-        "json": _read_config_json,
-        "txt": _read_migraphx,
-    },
+    readers={"onnx": _read_onnx},
+    text_formats=_text_formats,
 )

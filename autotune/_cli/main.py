@@ -7,9 +7,10 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from autotune._cli import commands
 from search_spaces.errors import InputError, NoResultError
@@ -33,6 +34,20 @@ def _root(
     """Replaces the guessed constants in a compiler's heuristics with tuned ones."""
 
 
+class _Command(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuses a second value for a flag that takes one, which would replace the first."""
+        options = (each for each in self.params if isinstance(each, TyperOption))
+        flags = {name for o in options if not (o.multiple or o.is_flag) for name in o.opts}
+        values: dict[str, str] = {}
+        for word, following in zip(args, [*args[1:], ""], strict=False):
+            flag, equals, attached = word.partition("=")
+            value = attached if equals else following
+            if flag in flags and values.setdefault(flag, value) != value:
+                raise InputError(f"{flag} is given twice, as {values[flag]} and {value}. Keep one.")
+        return super().parse_args(ctx, args)
+
+
 def _application(first_word: str) -> typer.Typer:
     app = typer.Typer(
         callback=_root,
@@ -45,7 +60,8 @@ def _application(first_word: str) -> typer.Typer:
     modules = {module.name.rstrip("_"): module.name for module in iter_modules(commands.__path__)}
     # A query should not pay for loading the other commands.
     for name in [first_word] if first_word in modules else modules:
-        app.command(name)(import_module(f"{commands.__name__}.{modules[name]}").command)
+        module = import_module(f"{commands.__name__}.{modules[name]}")
+        app.command(name, cls=_Command)(module.command)
     return app
 
 

@@ -1,6 +1,5 @@
 """Data goes to standard output; progress and remarks go to standard error."""
 
-import csv
 import dataclasses
 import json
 import os
@@ -9,6 +8,8 @@ import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+from search_spaces.files.csv_writing import csv_line
 
 SECONDS_BETWEEN_LINES = 5
 
@@ -24,16 +25,13 @@ def print_json(value: Any) -> None:
 
 
 def _cell(value: Any) -> Any:
-    if isinstance(value, bool):
-        return str(value).lower()
     return f"{value:.9g}" if isinstance(value, float) else value
 
 
 def print_csv(rows: Sequence[Mapping[str, Any]]) -> None:
     columns = list(dict.fromkeys(name for row in rows for name in row))
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows([_cell(row.get(name)) for name in columns] for row in rows)
+    sys.stdout.write(csv_line(columns))
+    sys.stdout.writelines(csv_line(_cell(row.get(name)) for name in columns) for row in rows)
 
 
 def print_columns(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:

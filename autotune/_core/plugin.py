@@ -15,7 +15,7 @@ from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.heuristic import Heuristic
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
-from search_spaces.workloads import WorkloadReader
+from search_spaces.workloads import TextFormat, WorkloadReader
 
 Writer = Callable[[Any], Mapping[str, str | bytes]]
 """Takes a `Tuned`, which a higher layer defines. Gives each file's content, by its path within the
@@ -35,7 +35,7 @@ class Plugin:
     heuristics: Sequence[Heuristic] = ()
     """Beyond the space's own: those that need a runner's tools."""
     readers: Mapping[str, WorkloadReader] = field(default_factory=dict)
-    """By file suffix, without its dot. Any other workload is read as CSV."""
+    """By file suffix, without its dot. Any other workload is one of `text_formats`, or CSV."""
     recordings: Sequence[RecordingReader] = ()
     writers: Mapping[str, Writer] = field(default_factory=dict)
     """Output formats of its own, by name."""
@@ -43,6 +43,7 @@ class Plugin:
     """By a workload's suffix: the writers that a study also uses when it names no formats."""
     checkers: Mapping[str, Checker] = field(default_factory=dict)
     """What `verify` calls, by the suffix of the file that it is given."""
+    text_formats: Callable[[], Sequence[TextFormat]] = tuple
 
     @property
     def built_in_runners(self) -> dict[str, Runner]:

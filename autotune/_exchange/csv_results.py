@@ -1,9 +1,7 @@
 """Results as CSV: a row each."""
 
-import csv
 import json
 import logging
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -18,8 +16,9 @@ from runners.runner import Outcome
 from runners.units import NANOSECONDS
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.fields import Field, Given
-from search_spaces.files.columns import check_columns
+from search_spaces.files.columns import check_columns, types_of, warn_of_assumptions
 from search_spaces.files.csv_file import Row, Sheet, read_sheet
+from search_spaces.files.csv_writing import csv_line
 from search_spaces.files.text import parse_json
 
 COST_COLUMNS = {f"time_{unit}": unit for unit in NANOSECONDS} | {"cycles": "cycles"}
@@ -28,8 +27,6 @@ COST, SOURCE, EVIDENCE, RECORD = (
 )
 RESERVED = (*COST_COLUMNS, "status", "target", COST, SOURCE, EVIDENCE, RECORD)
 SUCCESS = ("", "ok")
-_NEEDS_QUOTE = re.compile(r"[=+\-@'\s].*|.*\s|[\d,._' ]+", re.DOTALL)
-"""Text that a spreadsheet would take for a formula or a number. A leading ' keeps it text."""
 
 log = logging.getLogger("autotune")
 
@@ -40,14 +37,21 @@ def read_csv(
     """`fields` are those of a known space, and `named` the columns that the user has named."""
     known = [*(field.name for field in fields), *named]
     sheet = read_sheet(path, [*known, *RESERVED, *filter(None, [objective])], text)
-    if fields and RECORD not in sheet.columns:
+    is_for_known_space = bool(fields) and RECORD not in sheet.columns
+    if is_for_known_space:
         check_columns(sheet, fields, ["status", "target"])
+        warn_of_assumptions(sheet, fields)
     objective = TIME if objective is None or objective in COST_COLUMNS else objective
     metrics = _metric_columns(sheet, objective)
     cost = metrics[objective]
     columns = [column for column in sheet.columns if column not in (*RESERVED, cost)]
-    if fields and RECORD not in sheet.columns:
-        metrics |= {column: column for column in columns if column not in (*known, *metrics)}
+    types: dict[str, type] = dict.fromkeys(RESERVED, str)
+    types |= dict.fromkeys(metrics.values(), float)
+    if is_for_known_space:
+        facts = [column for column in columns if column not in (*known, *metrics)]
+        metrics |= {column: column for column in facts}
+        types |= dict.fromkeys(facts, object) | types_of(fields)
+    sheet = replace(sheet, types=types)
     units = {name: COST_COLUMNS.get(each) or unit_in_name(each) for name, each in metrics.items()}
 
     _warn_of_timed_failures(sheet, cost)
@@ -117,12 +121,10 @@ def _context(sheet: Sheet) -> Any:
 
 
 def _item(sheet: Sheet, row: Row, columns: Sequence[str], cost: str) -> Item:
-    values, target = sheet.values(row, columns), row.cells.get("target", "").strip()
+    values, target = sheet.values(row, columns), sheet.values(row, ["target"]).get("target", "")
     status, record = row.cells.get("status", "").strip(), {}
     if row.cells.get(RECORD):
         record = parse_json(row.cells[RECORD])
-        values = {name: value.removeprefix("'") for name, value in values.items()}
-        target = target.removeprefix("'")
     if status.lower() not in SUCCESS:
         outcome = failure(status)
     elif record and not row.cells[cost]:
@@ -132,24 +134,18 @@ def _item(sheet: Sheet, row: Row, columns: Sequence[str], cost: str) -> Item:
     return Item(row.place, values, outcome, target, record)
 
 
-def _cell(value: Any) -> Any:
-    if isinstance(value, bool):
-        return str(value).lower()
-    return f"'{value}" if isinstance(value, str) and _NEEDS_QUOTE.fullmatch(value) else value
-
-
 def write_csv(results: ResultsFile, path: Path) -> None:
     cost = next((column for column, unit in COST_COLUMNS.items() if unit == results.unit), COST)
     if clashes := [column for column in results.columns if column in RESERVED]:
         raise InputError(f'CSV has another use for the column "{clashes[0]}". Export to T4.')
     sources = results.context["sources"]
     with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["target", *results.columns, cost, "status", SOURCE, EVIDENCE, RECORD])
+        header = ["target", *results.columns, cost, "status", SOURCE, EVIDENCE, RECORD]
+        file.write(csv_line(header, digits_are_text=True))
         leads = chain([{"context": results.context}], iter(dict, None))
         for item, lead in zip(results.items(), leads, strict=False):
             source, outcome = sources[item.record["source"]], item.outcome
             cells = [item.target, *(item.values.get(column, "") for column in results.columns)]
             cells += [outcome.cost, outcome.status, source["name"], source["evidence"]]
             record = json.dumps({**lead, **item.record}, separators=(",", ":"))
-            writer.writerow([*map(_cell, cells), record])
+            file.write(csv_line([*cells, record], digits_are_text=True))

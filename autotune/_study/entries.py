@@ -7,9 +7,8 @@ from dataclasses import replace
 from autotune._core.records import Entry, key
 from search_spaces.errors import InputError, unknown
 from search_spaces.fields import Given
+from search_spaces.problem_sheets import LABELS
 from search_spaces.space import SearchSpace
-
-LABELS = ("name", "count")
 
 
 def check_keys(space: SearchSpace, given: Iterable[str], labels: Iterable[str] = LABELS) -> None:

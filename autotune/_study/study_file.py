@@ -12,7 +12,6 @@ from autotune._core.plugin import Plugin
 from autotune._core.records import Entry
 from autotune._search.plan import SearchSettings
 from autotune._search.strategies.samplers import SAMPLERS
-from autotune._study.entries import LABELS
 from autotune._study.ranges import example_rows
 from autotune._study.sizes import Sizes, parse_dims
 from autotune._study.spaces import declared_in, names_t1, plugin_for
@@ -27,6 +26,7 @@ from search_spaces.errors import InputError, at, unknown
 from search_spaces.files.csv_file import read_sheet
 from search_spaces.files.sections import validated
 from search_spaces.files.text import File
+from search_spaces.problem_sheets import LABELS
 from search_spaces.target import Target, is_file
 
 
@@ -104,8 +104,11 @@ def study_plugin(path: Path, given: StudyKeys) -> Plugin:
         # The names that the study uses tell the header's row and its letter case.
         named = re.findall(r"\{(\w+)\}", repr(given.runner.model_extra))
         named += re.findall(r"[A-Za-z_]\w*", repr(table.get("constraints", "")))
-        sheet = read_sheet(file, [*LABELS, *named, *given.defaults])
-        rows += [sheet.values(row, sheet.columns) for row in sheet]
+        sheet = read_sheet(file, [*LABELS, *named, *given.defaults], types={"count": float})
+        columns = [column for column in sheet.columns if column not in LABELS]
+        for row in sheet:
+            with at(row.place):
+                rows.append(sheet.values(row, columns))
     with at("ranges"):
         rows += [row for ranges in given.ranges for row in example_rows(ranges)]
     rows = [row | {n: v for n, v in given.defaults.items() if row.get(n, "") == ""} for row in rows]

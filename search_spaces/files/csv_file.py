@@ -1,35 +1,24 @@
 """Reads CSV as people and spreadsheets save it."""
 
-import csv
 import math
 import re
 import sys
 from array import array
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
-from search_spaces.errors import InputError, at, nearest
-from search_spaces.files.numbers import (
-    has_decimal_comma,
-    has_decimal_dot,
-    is_comma_grouped,
-    is_dot_grouped,
-    parse_number,
-    plain_spelling,
-)
+from search_spaces.errors import InputError, at
+from search_spaces.files.csv_records import find_header, folded, records
+from search_spaces.files.csv_writing import TOTAL, Verbatim, unmarked
+from search_spaces.files.number_columns import Column, Reading
+from search_spaces.files.numbers import parse_number
 from search_spaces.files.text import File, read_text
 
 MOST_CELLS = 10**8
 MOST_ROWS = 10**7
-LONGEST_CELL = 2**24
-DELIMITERS = ",;\t|"
-LINES_SAMPLED = 60
-_TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
-_LINE = re.compile(r".*\n|.+")
 
 
 @dataclass(frozen=True)
@@ -38,6 +27,7 @@ class Row:
     """The file and line, for messages."""
     cells: dict[str, str]
     """As written, by column."""
+    line: int
 
 
 @dataclass(frozen=True)
@@ -47,12 +37,16 @@ class Sheet:
     cells: Sequence[tuple[str, ...]]
     lines: Sequence[int]
     delimiter: str
+    types: Mapping[str, type] = field(default_factory=dict)
+    """Of the columns whose type is known; `object` where it matters too little to refuse a file.
+    The others' type is found from all of their cells."""
 
     def __iter__(self) -> Iterator[Row]:
         """The rows, without holding them all as `rows` does."""
-        prefix = f"{self.path}, line "
-        for line, cells in zip(self.lines, self.cells, strict=True):
-            yield Row(f"{prefix}{line}", dict(zip(self.columns, cells, strict=True)))
+        return map(self.row, self.lines, self.cells)
+
+    def row(self, line: int, cells: Sequence[str]) -> Row:
+        return Row(f"{self.path}, line {line}", dict(zip(self.columns, cells, strict=True)), line)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -60,130 +54,141 @@ class Sheet:
 
     def _written(self, column: str) -> set[str]:
         position = self.columns.index(column)
-        return {cell.strip() for cell in {row[position] for row in self.cells}} - {""}
+        cells = (row[position] for row in self.cells)
+        return {cell.strip() for cell in {c for c in cells if type(c) is not Verbatim}} - {""}
+
+    @cached_property
+    def _numbers(self) -> dict[str, Column]:
+        """Of every column that may hold numbers."""
+        names = (name for name in self.columns if self.types.get(name) not in (str, bool))
+        return {name: Column.of(self._written(name)) for name in names}
+
+    @cached_property
+    def _shown_marks(self) -> set[str]:
+        # Between commas, "8,8" is a pair of numbers unless its column is known to hold one.
+        return {
+            column.mark
+            for name, column in self._numbers.items()
+            if column.mark == "." or self.delimiter != "," or self.types.get(name) in (int, float)
+        } - {""}
+
+    @cached_property
+    def _readings(self) -> dict[str, Reading]:
+        """A column that shows no decimal mark follows the others, or else the delimiter."""
+        usual = "" if self.delimiter == ";" else "."
+        mark = min(self._shown_marks) if len(self._shown_marks) == 1 else usual
+        readings = dict.fromkeys(self.columns, Reading())
+        for name, column in self._numbers.items():
+            is_number = self.types.get(name) in (int, float)
+            reading = column.as_numbers(mark) if is_number else column.as_found(mark)
+            if self.types.get(name) is int and "," not in self._shown_marks:
+                # A whole number's own parser knows that 4,096 has no decimals and 4.096 may.
+                reading = Reading(reading.plain)
+            readings[name] = Reading(reading.plain) if self.types.get(name) is object else reading
+        return readings
 
     def distinct(self, column: str) -> set[str]:
-        return {plain_spelling(cell, self._marks[column]) for cell in self._written(column)}
-
-    @cached_property
-    def _shown_marks(self) -> dict[str, str]:
-        """Each column's decimal mark, where a cell such as 12,5 can be read only one way."""
-        marks, has_dots = {}, False
-        for column in self.columns:
-            cells = self._written(column)
-            dot = any(map(has_decimal_dot, cells))
-            comma = any(map(has_decimal_comma, cells))
-            marks[column] = "." if dot else "," if comma else ""
-            has_dots = has_dots or dot or (not comma and any(map(is_dot_grouped, cells)))
-        # Between commas and beside dotted numbers, "8,8" is a pair of numbers.
-        is_dotted = self.delimiter == "," and has_dots
-        return {column: "" if is_dotted and m == "," else m for column, m in marks.items()}
-
-    @cached_property
-    def _marks(self) -> dict[str, str]:
-        """A column that shows none follows the others, or else takes 4,096 for a whole number."""
-        shown = set(self._shown_marks.values()) - {""}
-        marks = {}
-        for column, own in self._shown_marks.items():
-            cells = () if own else self._written(column)
-            is_whole = all(cell.isdigit() or is_comma_grouped(cell) for cell in cells)
-            dot = "." if is_whole and self.delimiter != ";" else ""
-            marks[column] = own or ("," if shown == {","} else dot)
-        return marks
-
-    def require(self, names: Collection[str], known: Collection[str]) -> None:
-        """Refuses a file that lacks a column, pointing at the stray one that may be meant."""
-        for name in names:
-            if name not in self.columns:
-                stray = nearest(name, [column for column in self.columns if column not in known])
-                hint = (
-                    f'Is "{stray}" meant to be it?'
-                    if stray
-                    else f"It has: {', '.join(self.columns)}."
-                )
-                raise InputError(f'{self.path}: column "{name}" is missing. {hint}')
+        position, plain = self.columns.index(column), self._readings[column].plain
+        marked = {row[position] for row in self.cells if type(row[position]) is Verbatim}
+        return marked | {plain.get(cell, cell) for cell in self._written(column)}
 
     def values(self, row: Row, names: Collection[str]) -> dict[str, str]:
-        return {n: plain_spelling(row.cells[n], self._marks[n]) for n in names if n in row.cells}
+        """Trimmed, and with numbers as a program would write them."""
+        return {name: self._value(name, row.cells[name]) for name in names if name in row.cells}
+
+    def _value(self, name: str, cell: str) -> str:
+        if type(cell) is Verbatim:
+            return cell
+        text, reading = cell.strip(), self._readings[name]
+        if text in reading.doubtful:
+            raise _two_ways(name, text, " If it is text, put an apostrophe before it.")
+        return reading.plain.get(text, text)
+
+    @cached_property
+    def _measures(self) -> dict[str, Reading]:
+        return {}
 
     def positive_number(self, row: Row, name: str) -> float:
-        """A wrong guess would be a thousand times out, so only the column itself is evidence."""
-        own = self._shown_marks[name]
-        text = plain_spelling(row.cells[name], own)
-        is_doubtful = not own and self._marks[name] == "," and is_dot_grouped(text)
-        if is_doubtful or is_comma_grouped(text):
-            raise InputError(
-                f'{name} "{text}" could be {text.replace(",", ".")} or {re.sub("[,.]", "", text)}. '
-                "Write it without grouping, or with a fourth decimal."
-            )
+        """A wrong guess would be a thousand times out, so no other column can say that it is."""
+        if name not in self._measures:
+            column, marks = self._numbers[name], self._shown_marks
+            has_comma = any("," in cell for cell in column.two_way_cells)
+            is_dotted = "," not in marks and ("." in marks or self.delimiter != ";")
+            self._measures[name] = column.as_numbers("." if is_dotted and not has_comma else "")
+        text, reading = row.cells[name].strip(), self._measures[name]
+        if text in reading.doubtful:
+            raise _two_ways(name, text)
+        text = reading.plain.get(text, text)
         if parse_number(text) is None or not 0 < float(text) < math.inf:
             raise InputError(f'{name} "{text}" is not a number above zero.')
         return float(text)
 
 
-def read_sheet(file: File, known: Collection[str], text: str | None = None) -> Sheet:
+def _two_ways(name: str, text: str, more: str = "") -> InputError:
+    return InputError(
+        f'{name} "{text}" could be {text.replace(",", ".")} or {re.sub("[,.]", "", text)}. '
+        f"Write it without grouping, or with a fourth decimal.{more}"
+    )
+
+
+def read_header(text: str, known: Collection[str]) -> list[str]:
+    """The columns that `read_sheet` would find, without reading the rows."""
+    by_folded = {folded(name): name for name in known}
+    _, _, cells = find_header(text, by_folded)
+    return [c.strip() if c.strip() in known else by_folded.get(folded(c), c) for c in cells]
+
+
+def read_sheet(
+    file: File,
+    known: Collection[str],
+    text: str | None = None,
+    types: Mapping[str, type] | None = None,
+) -> Sheet:
     """`known` columns mark the header row, and are matched whatever their case or spacing."""
     path = Path(file)
     with at(path):
         text = read_text(path) if text is None else text
-        names = {_folded(name): name for name in known}
-        delimiter, header_line = _find_header(text, names)
-    lines = (line for line in _lines(text, delimiter, path) if line[0] >= header_line)
-    header = next(lines)[1]
-    columns = [
-        c.strip() if c.strip() in known else names.get(_folded(c), c.strip()) for c in header
-    ]
-    named = [position for position, column in enumerate(columns) if column]
-    repeated = [name for name, count in Counter(columns).items() if name and count > 1]
-    if repeated:
-        raise InputError(f'{path}, line {header_line}: column "{repeated[0]}" appears twice.')
+        delimiter, header_line, _ = find_header(text, set(map(folded, known)))
+        _check_size(text, delimiter, header_line)
     rows: list[tuple[str, ...]] = []
-    numbers, most = array("q"), min(MOST_ROWS, MOST_CELLS // len(columns))
-    for number, cells in lines:
-        if len(cells) <= named[-1] or any(cell.strip() for cell in cells[len(columns) :]):
-            width = named[-1] + 1
-            raise InputError(
-                f"{path}, line {number}: {len(cells)} cells, but the header has {width}."
-            )
-        if len(rows) == most:
-            raise InputError(f"{path}: it has over {most:,} rows, which is the limit. Split it.")
-        if cells != header:
-            # Most cells repeat, and a million rows fit in memory only if they share them.
-            rows.append(tuple([sys.intern(cells[position]) for position in named]))
-            numbers.append(number)
-    if len(rows) > 1 and _TOTAL.fullmatch(rows[-1][0].strip()) and rows[-1][0] != rows[-2][0]:
-        raise InputError(f'{path}, line {numbers[-1]}: "{rows[-1][0]}" sums other rows. Remove it.')
-    return Sheet(path, [columns[position] for position in named], rows, numbers, delimiter)
-
-
-def _folded(name: str) -> str:
-    return re.sub(r"[\s-]+", "_", name.strip().lstrip("#\ufeff ").lower())
-
-
-def _lines(text: str, delimiter: str, path: Path | None = None) -> Iterator[tuple[int, list[str]]]:
-    """The rows that hold something, with their line numbers. Without a path, a fault ends them."""
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
-    lines = (match[0] for match in _LINE.finditer(text))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    numbers, has_marks = array("q"), "'" in text
     try:
-        for cells in reader:
-            is_remark = bool(cells) and cells[0].startswith(("#", "```")) and not any(cells[1:])
-            if not is_remark and any(cell.strip(" \t\u00a0\x1a") for cell in cells):
-                yield reader.line_num, cells
-    except csv.Error as error:
-        if path:
-            raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
+        lines = records(text, delimiter, header_line)
+        header = next(lines)[1]
+        columns = _columns(header, header_line, known)
+        named = [position for position, column in enumerate(columns) if column]
+        width = named[-1] + 1
+        for number, cells in lines:
+            if len(cells) < width or any(cell.strip() for cell in cells[len(columns) :]):
+                raise InputError(f"line {number}: {len(cells)} cells, but the header has {width}.")
+            if cells != header:
+                # Most cells repeat, and a million rows fit in memory only if they share them.
+                row = tuple([sys.intern(cells[position]) for position in named])
+                rows.append(tuple(map(unmarked, row)) if has_marks else row)
+                numbers.append(number)
+    except InputError as error:
+        raise InputError(f"{path}, {error}") from None
+    last = rows[-1][0] if len(rows) > 1 else ""
+    if type(last) is not Verbatim and TOTAL.fullmatch(last.strip()) and last != rows[-2][0]:
+        raise InputError(f'{path}, line {numbers[-1]}: "{last}" sums other rows. Remove it.')
+    kept = [columns[position] for position in named]
+    return Sheet(path, kept, rows, numbers, delimiter, types or {})
 
 
-def _find_header(text: str, names: Collection[str]) -> tuple[str, int]:
-    """The delimiter and line that give the most known columns, else the most columns."""
-    start = text[: 2**20]
-    scored = [
-        (sum(_folded(cell) in names for cell in cells), sum(map(bool, cells)), -number, delimiter)
-        for delimiter in DELIMITERS
-        for number, cells in islice(_lines(start, delimiter), LINES_SAMPLED)
-    ]
-    if not scored:
-        raise InputError("it is empty.")
-    *_, line, delimiter = max(scored, key=lambda score: score[:3])
-    return delimiter, -line
+def _columns(header: Sequence[str], line: int, known: Collection[str]) -> list[str]:
+    by_folded = {folded(name): name for name in known}
+    titles = [str(unmarked(cell)) if cell.startswith("'") else cell.strip() for cell in header]
+    columns = [each if each in known else by_folded.get(folded(each), each) for each in titles]
+    for name, count in Counter(columns).items():
+        if name and count > 1:
+            raise InputError(f'line {line}: column "{name}" appears twice.')
+    return columns
+
+
+def _check_size(text: str, delimiter: str, header_line: int) -> None:
+    """By counting characters, which is a hundred times quicker than parsing them."""
+    rows = text.count("\n") - text.endswith("\n") + 1 - header_line
+    if rows > MOST_ROWS:
+        raise InputError(f"it has over {MOST_ROWS:,} rows, which is the limit. Split it.")
+    if text.count(delimiter) + rows > MOST_CELLS:
+        raise InputError(f"it has over {MOST_CELLS:,} cells, which is the limit. Split it.")

@@ -39,19 +39,24 @@ def parse_whole(name: str, given: object) -> int | Decimal:
     return number
 
 
-def plain_spelling(cell: str, mark: str) -> str:
-    """The cell, with a number's grouping removed and a dot for its decimal mark.
+def plain_spelling(text: str, mark: str) -> str:
+    """A number with this decimal mark as a program would write it. Other text stays as it is."""
+    return (read_with_comma(text) if mark == "," else read_with_dot(text)) or text
 
-    `mark` is the decimal mark that it was written with, or empty if that is not known.
-    """
-    text = cell.strip()
-    if text.isalnum():
+
+def read_with_dot(text: str) -> str | None:
+    """A number whose decimal mark is a dot, without its grouping. None if it is not one."""
+    if NUMBER.fullmatch(text):
         return text
-    if mark == "," and (_COMMA_DECIMAL.fullmatch(text) or is_dot_grouped(text)):
+    is_grouped = is_comma_grouped(text) or _SPACE_GROUPED.fullmatch(text)
+    return _without_grouping(text) if is_grouped else None
+
+
+def read_with_comma(text: str) -> str | None:
+    """A number whose decimal mark is a comma, as a program would write it."""
+    if _COMMA_DECIMAL.fullmatch(text) or _DOT_GROUPED.fullmatch(text):
         return re.sub(r"[.\s]", "", text).replace(",", ".")
-    if _SPACE_GROUPED.fullmatch(text) or (mark == "." and is_comma_grouped(text)):
-        return _without_grouping(text)
-    return text
+    return None if "." in text or "," in text else read_with_dot(text)
 
 
 def _without_grouping(text: str) -> str:
@@ -61,19 +66,3 @@ def _without_grouping(text: str) -> str:
 def is_comma_grouped(text: str) -> bool:
     """Whether its commas could be grouping, as in 1,250."""
     return bool(_COMMA_GROUPED.fullmatch(text))
-
-
-def is_dot_grouped(text: str) -> bool:
-    """Whether its dots could be grouping, as in 1.250."""
-    return bool(_DOT_GROUPED.fullmatch(text))
-
-
-def has_decimal_dot(text: str) -> bool:
-    """Whether it is a number that can be read in no other way, such as 12.5."""
-    is_number = "." in text and (NUMBER.fullmatch(text) or is_comma_grouped(text))
-    return bool(is_number) and not is_dot_grouped(text)
-
-
-def has_decimal_comma(text: str) -> bool:
-    """Whether it is a number that can be read in no other way, such as 12,5."""
-    return bool(_COMMA_DECIMAL.fullmatch(text)) and not is_comma_grouped(text)

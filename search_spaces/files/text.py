@@ -22,6 +22,10 @@ _GZIP_MAGIC = b"\x1f\x8b"
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 
 
+class NotTextError(InputError):
+    pass
+
+
 @dataclass(frozen=True)
 class Decoded:
     text: str
@@ -41,7 +45,7 @@ def decode(data: bytes) -> Decoded:
         data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
     ).best()
     if found is None or "\0" in str(found):
-        raise InputError("this is not a text file. If it should be, save it as UTF-8.")
+        raise NotTextError("this is not a text file. If it should be, save it as UTF-8.")
     is_marked_utf8 = found.encoding == "utf_8" and found.bom
     return Decoded(str(found), "utf_8_sig" if is_marked_utf8 else found.encoding)
 

@@ -1,17 +1,15 @@
 """The embeddings that a Hugging Face `config.json` describes, as problems."""
 
-from collections.abc import Mapping
-from pathlib import Path
-
 from search_spaces.errors import at
 from search_spaces.ir.transformers.config import read_config
 from search_spaces.ir.transformers.embeddings import embeddings
-from search_spaces.workloads import Found, unused_dims
+from search_spaces.workloads import Found, TextFile, unused_dims
 
 
-def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
-    with at(path):
-        config = read_config(path, dims)
+def read_workload(file: TextFile) -> Found:
+    dims = file.dims
+    with at(file.path):
+        config = read_config(file)
         tables = embeddings(config)
     rows = [
         {

@@ -1,7 +1,7 @@
 """The problems: `numpy.take(data, indices, axis)`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from search_spaces.errors import InputError
 from search_spaces.fields import Problem, boolean, choice, integer
@@ -25,11 +25,18 @@ DTYPE_ALIASES = _SPELLINGS | {f"torch.{name}": dtype for name, dtype in _SPELLIN
 FIELDS = (
     shape_field("data_shape"),
     shape_field("indices_shape"),
-    integer("axis", 0, low=-MOST_DIMENSIONS, high=MOST_DIMENSIONS),
-    choice("dtype", list(ELEMENT_BYTES), "f32", aliases=DTYPE_ALIASES),
-    boolean("constant", False),
-    boolean("contiguous", True),
-    choice("pattern", PATTERNS, "random"),
+    replace(
+        integer("axis", 0, low=-MOST_DIMENSIONS, high=MOST_DIMENSIONS),
+        lookalikes=r"\w*ax[ie]s|(gather|index)?dim(ension)?",
+    ),
+    replace(
+        choice("dtype", list(ELEMENT_BYTES), "f32", aliases=DTYPE_ALIASES),
+        lookalikes=r"(data|elem|element|in|input|table|weight)?d?type|precision|elem\w*(bytes|size)",
+        assumption="it gives no dtype, so f32 is assumed.",
+    ),
+    replace(boolean("constant", False), lookalikes=r"(is)?(data)?const(ant)?(data)?"),
+    replace(boolean("contiguous", True), lookalikes=r"\w*(contiguous|strides?|strided|transposed)"),
+    replace(choice("pattern", PATTERNS, "random"), lookalikes=r"\w+pattern|distribution|sorted"),
 )
 
 

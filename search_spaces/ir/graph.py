@@ -4,7 +4,6 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from search_spaces.errors import InputError, at
@@ -26,6 +25,10 @@ class Tensor:
     """Whether its second to last dimension is the innermost in memory."""
     repeated: bool = False
     """Whether it is one matrix, broadcast over its leading dimensions."""
+    is_broadcast: bool = False
+    """Whether it is one row or one column, broadcast over the other of its last two dimensions."""
+    quantised: str = ""
+    """The type that it was dequantised from, if it was."""
     is_shape: bool = False
     """Whether it only holds the sizes of other tensors."""
     value: Any = None
@@ -64,44 +67,57 @@ def lengths_of(*tensors: Tensor) -> list[tuple[int, ...]]:
 @dataclass(frozen=True)
 class Operation:
     kind: str
-    """`gather`, `matmul` or `conv`."""
+    """`gather`, `matmul`, `einsum` or `conv`."""
     name: str
     operands: tuple[Tensor, Tensor]
     result: Tensor
     attributes: Mapping[str, Any] = field(default_factory=dict)
-    """`axis`, `group`, `transA` and `transB`, where the file gives them."""
+    """`axis`, `group`, `transA`, `transB` and `equation`, where the file gives them."""
     count: int = 1
     doubt: str = ""
-    """What the count assumes."""
+    """What its reading assumes."""
+    is_compiled: bool = False
+    """Whether it is a kernel already, so that no compiler will fold it away."""
+
+    @property
+    def is_of_constants(self) -> bool:
+        return not self.is_compiled and all(each.constant for each in self.operands)
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A node that holds a gather or a product, but cannot be listed as one."""
+
+    kind: str
+    operator: str
 
 
 @dataclass(frozen=True)
 class Graph:
     operations: Sequence[Operation]
     open_sizes: Collection[str]
+    unread: Sequence[Unread] = ()
+    notes: Sequence[str] = ()
 
 
 Describe = Callable[[Operation], Mapping[str, Any] | str]
-"""Gives an operation's problem, or else the kind of thing that it is skipped as."""
+"""Gives an operation's problem, perhaps with a `doubt`, or else what it is skipped as."""
 
 
-def problems_in(
-    path: Path,
-    dims: Mapping[str, int],
-    read: Callable[[Path, Mapping[str, int]], Graph],
-    describers: Mapping[str, Describe],
-) -> Found:
+def problems_in(graph: Graph, dims: Mapping[str, int], describers: Mapping[str, Describe]) -> Found:
     problems, skipped, doubts = [], Counter[str](), Counter[str]()
-    with at(path):
-        graph = read(path, dims)
-        for operation in (each for each in graph.operations if each.kind in describers):
-            with at(f'node "{operation.name}"'):
-                described = describers[operation.kind](operation)
-            if isinstance(described, str):
-                skipped[described] += 1
-                continue
-            problems.append({"name": operation.name, **described, "count": operation.count})
-            doubts[operation.doubt] += 1
-    notes = [f"skipped {count} {what}." for what, count in skipped.items()]
+    for operation in (each for each in graph.operations if each.kind in describers):
+        with at(f'node "{operation.name}"'):
+            described = describers[operation.kind](operation)
+        if isinstance(described, str):
+            skipped[described] += 1
+            continue
+        problem = {"name": operation.name, **described, "count": operation.count}
+        doubts.update([operation.doubt, problem.pop("doubt", "")])
+        problems.append(problem)
+    notes = [*graph.notes, *(f"skipped {count} {what}." for what, count in skipped.items())]
+    if unread := Counter(each.operator for each in graph.unread if each.kind in describers):
+        named = ", ".join(f"{count} {operator}" for operator, count in unread.items())
+        notes.append(f"skipped what cannot be listed as one problem: {named}.")
     notes += [f"for {count} of the nodes, {what}." for what, count in doubts.items() if what]
     return Found(problems, notes, unused_dims(dims, graph.open_sizes))

@@ -1,7 +1,8 @@
 """Reads an ONNX file, walking its nodes and subgraphs in order."""
 
+import math
 from collections import ChainMap
-from collections.abc import Iterator, Mapping, MutableMapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,7 +10,8 @@ from typing import Any
 
 from search_spaces.errors import InputError, missing_extra
 from search_spaces.files.text import read_bytes
-from search_spaces.ir.graph import Graph, Operation, Tensor
+from search_spaces.ir.graph import Graph, Operation, Tensor, Unread
+from search_spaces.ir.onnx_nodes import attributes_of, bodies, in_order, listed, unread
 
 try:
     import onnx
@@ -17,21 +19,13 @@ try:
 except ImportError:
     raise missing_extra("onnx", "reading an ONNX file") from None
 
-from search_spaces.ir.onnx_shapes import Shapes, is_standard
+from search_spaces.ir.onnx_shapes import Shapes
 
 LARGEST_FILE_BYTES = 2**31
 MOST_NODES = 10**6
 DEEPEST_CALLS = 32
 MOST_TRIPS = 10**6
 """A loop that only its condition ends is given a trip count above this."""
-# The kind, and which inputs are the two operands.
-_KINDS = {
-    "Gather": ("gather", 0, 1),
-    **dict.fromkeys(("MatMul", "Gemm", "MatMulInteger"), ("matmul", 0, 1)),
-    **dict.fromkeys(("Conv", "ConvInteger"), ("conv", 0, 1)),
-    "QLinearMatMul": ("matmul", 0, 3),
-    "QLinearConv": ("conv", 0, 3),
-}
 Scope = MutableMapping[str, Tensor]
 
 
@@ -39,7 +33,7 @@ def read(path: Path, dims: Mapping[str, int]) -> Graph:
     model = _load(path)
     walk = _Walk(Shapes(model, path.parent, dims))
     walk.graph(model.graph, {}, (), 1, "")
-    return Graph(walk.operations, walk.shapes.open_sizes)
+    return Graph(walk.operations, walk.shapes.open_sizes, walk.unread)
 
 
 def _load(path: Path) -> Any:
@@ -63,7 +57,7 @@ def _load(path: Path) -> Any:
         for node in nodes:
             if (called := (node.domain, node.op_type)) in functions and called not in sizes:
                 sizes[called] = size(functions[called].node, depth + 1)
-            total += sizes.get(called, 0) + sum(size(g.node, depth + 1) for _, g in _bodies(node))
+            total += sizes.get(called, 0) + sum(size(g.node, depth + 1) for _, g in bodies(node))
         return total
 
     if size(model.graph.node, 0) > MOST_NODES:
@@ -72,14 +66,6 @@ def _load(path: Path) -> Any:
         return onnx.inliner.inline_local_functions(model) if functions else model
     except (RuntimeError, ValueError, onnx.checker.ValidationError) as error:
         raise InputError(f"its functions cannot be inlined: {error}") from None
-
-
-def _bodies(node: Any) -> Iterator[tuple[str, Any]]:
-    return ((each.name, each.g) for each in node.attribute if each.HasField("g"))
-
-
-def _whole_attributes(node: Any) -> dict[str, int]:
-    return {each.name: each.i for each in node.attribute if each.HasField("i")}
 
 
 def _scalar(tensor: Tensor | None) -> int | None:
@@ -93,6 +79,7 @@ def _scalar(tensor: Tensor | None) -> int | None:
 class _Walk:
     shapes: Shapes
     operations: list[Operation] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
 
     def graph(
         self, graph: Any, outer: Scope, given: Sequence[Tensor | None], count: int, doubt: str
@@ -104,14 +91,12 @@ class _Walk:
             scope[each.name] = shapes.settled(each.name, bound, each.type)
         stored = map(shapes.stored, (*graph.initializer, *graph.sparse_initializer))
         scope.update((each.name, each) for each in stored)
-        for number, node in enumerate(graph.node):
+        for number, node in in_order(graph.node):
             name = str(node.name or f"{node.op_type}_{number}")
             if absent := [each for each in node.input if each and each not in scope]:
-                raise InputError(
-                    f'node "{name}" reads "{absent[0]}", which nothing before it makes.'
-                )
+                raise InputError(f'node "{name}" reads "{absent[0]}", which nothing makes.')
             inputs = [scope.get(each) for each in node.input]
-            if any(_bodies(node)):
+            if any(bodies(node)):
                 made = self._control(node, inputs, scope, count, doubt)
             else:
                 made = shapes.results(node, inputs)
@@ -120,27 +105,22 @@ class _Walk:
             ):
                 if output:
                     scope[output] = shapes.settled(output, tensor, declared.get(output), inputs)
-            if is_standard(node) and node.op_type in _KINDS:
-                kind, *positions = _KINDS[node.op_type]
-                first, second = (inputs[i] if i < len(inputs) else None for i in positions)
-                if not (first and second and node.output and node.output[0]):
-                    raise InputError(f'node "{name}" lacks an operand or its output.')
-                result, attributes = scope[node.output[0]], _whole_attributes(node)
-                self.operations.append(
-                    Operation(kind, name, (first, second), result, attributes, count, doubt)
-                )
+            if operation := _operation(node, name, inputs, scope):
+                self.operations.append(replace(operation, count=count, doubt=doubt))
+            else:
+                self.unread += unread(node, inputs)
         return [scope.get(each.name) for each in graph.output]
 
     def _control(
         self, node: Any, inputs: Sequence[Tensor | None], scope: Scope, count: int, doubt: str
     ) -> list[Tensor | None]:
-        bodies, first = dict(_bodies(node)), _scalar(inputs[0]) if inputs else None
+        graphs, first = dict(bodies(node)), _scalar(inputs[0]) if inputs else None
         if node.op_type == "If":
             taken = "then_branch" if first else "else_branch"
-            if first is not None and taken in bodies:
-                return self.graph(bodies[taken], scope, (), count, doubt)
+            if first is not None and taken in graphs:
+                return self.graph(graphs[taken], scope, (), count, doubt)
             doubt = "both branches of an If are counted"
-            results = [self.graph(body, scope, (), count, doubt) for body in bodies.values()]
+            results = [self.graph(body, scope, (), count, doubt) for body in graphs.values()]
             pairs = zip(results[0], results[-1], strict=False)
             return [_varying(a) if a and b and a.shape == b.shape else None for a, b in pairs]
         given, carried, trips = _loop_inputs(node, inputs, first)
@@ -149,7 +129,7 @@ class _Walk:
         if trips is not None and trips < 1:
             return carried
         results = [
-            self.graph(b, scope, given, count * (trips or 1), doubt) for b in bodies.values()
+            self.graph(b, scope, given, count * (trips or 1), doubt) for b in graphs.values()
         ]
         outputs = list(map(_varying, results[0][node.op_type == "Loop" :]))
         stacked = (
@@ -159,6 +139,25 @@ class _Walk:
             for each in outputs[len(carried) :]
         )
         return [*outputs[: len(carried)], *stacked]
+
+
+def _operation(
+    node: Any, name: str, inputs: Sequence[Tensor | None], scope: Scope
+) -> Operation | None:
+    if not (known := listed(node)):
+        return None
+    first, second = (inputs[i] if i < len(inputs) else None for i in (0, known.second))
+    if not (first and second and node.output and node.output[0]):
+        raise InputError(f'node "{name}" lacks an operand or its output.')
+    attributes = attributes_of(node)
+    if node.op_type == "DynamicQuantizeMatMul":
+        first = replace(first, dtype=second.dtype)
+    if node.op_type == "GatherElements":
+        # MIGraphX flattens the data, and gathers from that with indices that it computes.
+        flat = (math.prod(first.lengths),) if first.is_known else first.shape
+        first, second = replace(first, shape=flat, contiguous=True), replace(second, value=None)
+        attributes = {"axis": 0}
+    return Operation(known.kind, name, (first, second), scope[node.output[0]], attributes)
 
 
 def _varying(tensor: Tensor | None) -> Tensor | None:
@@ -175,7 +174,7 @@ def _loop_inputs(
         return [Tensor("", (), "i64"), Tensor("", (), "bool"), *given[2:]], given[2:], first
     if node.op_type != "Scan":
         return [], [], None
-    scanned = _whole_attributes(node).get("num_scan_inputs", 0)
+    scanned = attributes_of(node).get("num_scan_inputs", 0)
     carried, trips = given[: max(len(given) - scanned, 0)], None
     axes = next((list(a.ints) for a in node.attribute if a.name == "scan_input_axes"), [])
     for position, axis in zip(

@@ -20,6 +20,7 @@ from search_spaces.errors import InputError
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import evaluate
 from search_spaces.ir.graph import Tensor
+from search_spaces.ir.onnx_nodes import attributes_of, is_standard, listed, runtime_result
 from search_spaces.shapes import shape_text
 
 MOST_COMPUTED_ELEMENTS = 2**14
@@ -38,12 +39,7 @@ _COMPUTED = _SELECTING | _COMBINING | set(
     LessOrEqual Neg Not Or Pow Range ReduceMax ReduceMin ReduceProd ReduceSum Sqrt Tile
     Transpose""".split()  # noqa: SIM905
 )  # fmt: skip
-_SHAPE_KEEPING = re.compile(r"\w*(Gelu|(Skip|Simplified)\w*LayerNormalization)|LayerNormalization")
-"""ONNX Runtime's own operators whose first output is like their first input."""
-
-
-def is_standard(node: Any) -> bool:
-    return node.domain in ("", "ai.onnx")
+_KEEP_QUANTISED = _SELECTING - {"Cast"} | {"Transpose", "Flatten", "Expand"}
 
 
 def _is_small(tensor: Tensor) -> bool:
@@ -131,9 +127,13 @@ class Shapes:
         if not given:
             return [*self._inferred(node, given)]
         first, constant = given[0], all(each.constant for each in given)
-        results = self._inferred(node, given) if is_standard(node) else []
-        if not results and _SHAPE_KEEPING.fullmatch(kind):
-            results = [Tensor("", first.shape, first.dtype)]
+        results = self._inferred(node, given) if is_standard(node) else self._alike(node, inputs)
+        if not results and (result := runtime_result(node, given)):
+            results = [result]
+        if kind == "DequantizeLinear":
+            quantised = first.dtype
+        else:
+            quantised = first.quantised if kind in _KEEP_QUANTISED else ""
         if kind in ("Shape", "Size") and results:
             return [replace(results[0], constant=True, is_shape=True, value=_sizes(node, first))]
         is_shape = (kind in _SELECTING and first.is_shape) or (
@@ -149,10 +149,34 @@ class Shapes:
                 constant=constant,
                 is_shape=is_shape,
                 value=value,
+                quantised=quantised,
                 **_view(node, first, each, constant),
             )
             for each, value in zip(results, values or [None] * len(results), strict=False)
         ]
+
+    def _alike(self, node: Any, inputs: Sequence[Tensor | None]) -> list[Tensor]:
+        """The result of one of ONNX Runtime's products, from the standard operator like it."""
+        known, flags = listed(node), attributes_of(node)
+        if not (known and len(inputs) > known.second and (a := inputs[0])):
+            return []
+        if not (b := inputs[known.second]):
+            return []
+        like = helper.make_node(known.like, ["a", "b"], node.output[:1], node.name)
+        operands = []
+        for name, tensor in (("a", a), ("b", b)):
+            shape = tensor.shape
+            if known.like != "Conv" and shape and flags.get(f"trans{name.upper()}"):
+                shape = (*shape[:-2], *reversed(shape[-2:]))
+            operands.append(Tensor(name, shape, "f32"))
+        if known.like == "Conv":
+            like.attribute.extend(x for x in node.attribute if not x.name.startswith("activation"))
+        # With integers, the result has the type of the output's zero point, or else the scales'.
+        is_integer = a.dtype in ("i8", "u8")
+        typed = [each for each in (*inputs[8:9], *inputs[2:3]) if each] if is_integer else []
+        dtype = typed[0].dtype if typed else a.dtype
+        dtype = "f32" if node.op_type == "QGemm" and not any(inputs[8:9]) else dtype
+        return [replace(each, dtype=dtype) for each in self._inferred(like, operands)]
 
     def _constant(self, attribute: Any) -> Tensor | None:
         if attribute.HasField("t") or attribute.HasField("sparse_tensor"):

@@ -1,14 +1,12 @@
 """The linear layers that a Hugging Face `config.json` describes, as problems."""
 
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from search_spaces.errors import at
 from search_spaces.fields import whole_number
 from search_spaces.ir.transformers.config import OPEN_SIZES, Config, read_config
 from search_spaces.ir.transformers.linears import Linear, linears, remarks
-from search_spaces.workloads import Assumption, Found, unused_dims
+from search_spaces.workloads import Assumption, Found, TextFile, unused_dims
 
 _FP8_METHODS = ("fp8", "fbgemm_fp8")
 _INPUTS_FIRST = Assumption(
@@ -16,9 +14,10 @@ _INPUTS_FIRST = Assumption(
 )
 
 
-def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
-    with at(path):
-        config = read_config(path, dims)
+def read_workload(file: TextFile) -> Found:
+    dims = file.dims
+    with at(file.path):
+        config = read_config(file)
         layers, notes = linears(config), [*config.notes, *remarks(config)]
         if "fused" in dims:
             is_fused = bool(whole_number("fused", 0, 1, dims["fused"]))

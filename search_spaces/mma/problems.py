@@ -37,9 +37,15 @@ FIELDS = (
     integer("n"),
     integer("k"),
     choice("dtype", list(ELEMENT_BITS), aliases=_ALIASES),
-    integer("batch", 1),
-    choice("layout", ["nn", "nt", "tn", "tt"], "nn"),
-    choice("kind", ["gemm", "conv", "scaled"], "gemm"),
+    replace(
+        integer("batch", 1), lookalikes=r"b|bs|g|l|\w*batch\w*|(n|num)?(groups?|heads)(count)?"
+    ),
+    replace(
+        choice("layout", ["nn", "nt", "tn", "tt"], "nn"),
+        lookalikes=r"(t|op|ld)[ab]|[ab](t|op)|\w*(transpos|layout|(row|col\w*)major)\w*|\w*trans[ab]?",
+        assumption="it gives no layout, so nn is assumed. A linear layer is layout=nt.",
+    ),
+    replace(choice("kind", ["gemm", "conv", "scaled"], "gemm"), lookalikes="(is)?(scaled|conv)"),
     integer("out_h", 0, low=0, sparse=True),
     integer("out_w", 0, low=0, sparse=True),
     integer("taps", 1, sparse=True),

@@ -1,6 +1,6 @@
 """Binds the MMA space to its model, runners, readers and writers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from autotune._core.deferring import deferred
 from autotune._core.plugin import Plugin, Writer
@@ -10,7 +10,7 @@ from runners.runner import Runner, RunnerFactory
 from runners.verification import Checker
 from search_spaces.heuristic import Heuristic, Rule
 from search_spaces.mma.space import MmaSpace
-from search_spaces.workloads import WorkloadReader
+from search_spaces.workloads import TextFormat, WorkloadReader
 
 _MLIR_SUFFIXES = ("mlir", "mlirbc")
 
@@ -50,18 +50,10 @@ def _read_onnx() -> WorkloadReader:
     return read_onnx
 
 
-@deferred
-def _read_config_json() -> WorkloadReader:
-    from search_spaces.mma.config_json import read_workload
+def _text_formats() -> Sequence[TextFormat]:
+    from search_spaces.mma.formats import TEXT_FORMATS
 
-    return read_workload
-
-
-@deferred
-def _read_migraphx() -> WorkloadReader:
-    from search_spaces.mma.model_files import read_migraphx
-
-    return read_migraphx
+    return TEXT_FORMATS
 
 
 @deferred
@@ -88,9 +80,8 @@ PLUGIN = Plugin(
     readers={
         **dict.fromkeys(_MLIR_SUFFIXES, _read_mlir),
         "onnx": _read_onnx,
-        "json": _read_config_json,
-        "txt": _read_migraphx,
     },
+    text_formats=_text_formats,
     writers={"mlir": _write_spec},
     checkers=dict.fromkeys(_MLIR_SUFFIXES, _check_spec),
 )

@@ -13,7 +13,10 @@ def command(
     space: Annotated[str, Option(metavar="NAME", help="A known space, or a name for a new one.")],
     values: arguments.Pairs = None,
     target: arguments.OptionalTarget = None,
-    problem: Annotated[str, Option(metavar="COL,...", help="A new space's problem columns.")] = "",
+    problem: Annotated[
+        list[str] | None,
+        Option(metavar="COL,...", help="A new space's problem columns. Repeatable."),
+    ] = None,
     workload: arguments.Workload = None,
     dim: arguments.Dims = None,
     evidence: Annotated[str | None, Option(metavar="measured|simulated|predicted")] = None,
@@ -27,11 +30,12 @@ def command(
 
     KEY=VALUE pairs and --workload supply what the file leaves out.
     """
+    columns = [column.strip() for each in problem or () for column in each.split(",")]
     report = autotune.import_results(
         file,
         space=space,
         target=target,
-        problem=[column.strip() for column in problem.split(",") if column.strip()],
+        problem=list(dict.fromkeys(filter(None, columns))),
         values=pairs(values),
         workload=workload,
         dims=arguments.dims(dim),

@@ -1,15 +1,13 @@
 """A table as Markdown or CSV. Whatever a user named stays text."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from autotune._tables.description import condition_text, description, printable
 from autotune._tables.table import Table
+from search_spaces.files.csv_writing import csv_line
 
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _HARMLESS = re.compile(r"(?:[\w '%*/+=!.,()>-]|<[ =])*")
 
 
@@ -42,11 +40,6 @@ def as_markdown(table: Table) -> str:
     return "\n".join([*lines, *(f"| {' | '.join(row)} |" for row in rows)]) + "\n"
 
 
-def _cell(value: Any) -> Any:
-    """A spreadsheet runs a cell that starts like a formula, unless a quote comes first."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
-
-
 def as_csv(table: Table) -> str:
     """One row a rule. The table's description is in the last column of the first."""
     names = [column.name for column in table.config_columns]
@@ -58,9 +51,5 @@ def as_csv(table: Table) -> str:
     rows[0][-1] = " ".join(
         f"{label}: {text}" if label else text for label, text in description(table)
     )
-    written = io.StringIO()
-    # Quoted, so that a spreadsheet that splits on semicolons cannot start a cell inside a value.
-    writer = csv.writer(written, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     rows.insert(0, [rule, when, *names, about])
-    writer.writerows(map(_cell, row) for row in rows)
-    return written.getvalue()
+    return "".join(csv_line(row, digits_are_text=True) for row in rows)

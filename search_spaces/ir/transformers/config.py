@@ -1,16 +1,15 @@
 """Reads a `config.json`, and gives its sizes by the names that Llama has for them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from search_spaces.errors import InputError
 from search_spaces.fields import LARGEST_SIZE, JsonObject, whole_number
-from search_spaces.files.text import LARGEST_TOML_BYTES, parse_json, read_text
+from search_spaces.files.text import LARGEST_TOML_BYTES, MIB, parse_json
 from search_spaces.ir.transformers.families import FAMILIES, Family
-from search_spaces.workloads import Assumption
+from search_spaces.workloads import Assumption, TextFile
 
+FORMAT_NAME = "a Hugging Face config.json"
 OPEN_SIZES = ("tokens", "tensor_parallel", "fused")
 _DTYPES = {"float16": "f16", "bfloat16": "bf16", "float32": "f32"}
 
@@ -80,8 +79,15 @@ class Config:
         return ["only its language model, in text_config, is read."]
 
 
-def read_config(path: Path, dims: Mapping[str, int]) -> Config:
-    whole = parse_json(read_text(path, LARGEST_TOML_BYTES))
+def is_config(file: TextFile) -> bool:
+    return file.text[:MIB].lstrip().startswith("{") and '"model_type"' in file.text
+
+
+def read_config(file: TextFile) -> Config:
+    path, dims = file.path, file.dims
+    if len(file.text) > LARGEST_TOML_BYTES:
+        raise InputError(f"a config.json may hold {LARGEST_TOML_BYTES // MIB} MiB at most.")
+    whole = parse_json(file.text)
     if not isinstance(whole, dict) or not isinstance(whole.get("model_type"), str):
         raise InputError('it is not a Hugging Face config.json: it has no "model_type".')
     inner = whole.get("text_config")
@@ -98,7 +104,7 @@ def read_config(path: Path, dims: Mapping[str, int]) -> Config:
             "Give --dim tokens=N, or a list such as tokens=1,32,2048."
         )
     return Config(
-        label=model_type if path.stem.lower() == "config" else path.stem,
+        label=model_type if path.name.lower().startswith("config.") else path.stem,
         family=FAMILIES[model_type],
         values=values,
         whole=whole,

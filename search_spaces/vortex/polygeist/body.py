@@ -11,6 +11,7 @@ from search_spaces.ir.mlir_ops import Op, Region
 from search_spaces.ir.mlir_tokens import VALUE
 from search_spaces.vortex.accesses import LOCAL_SPACE, MOST_COUNT, Access, clamp
 from search_spaces.vortex.polygeist import affine, values
+from search_spaces.vortex.polygeist.launch_ids import AXES, LaunchId, LaunchIds
 from search_spaces.vortex.polygeist.memrefs import Memref, memrefs, type_bytes
 from search_spaces.vortex.polygeist.module import Module, parameters
 from search_spaces.vortex.polygeist.sizes import Sizes
@@ -18,11 +19,12 @@ from search_spaces.vortex.polygeist.values import Value
 
 MOST_OPS = 200_000
 DEEPEST = 150
-AXES = "xyz"
 _ACCESS = re.compile(r"(?:memref|affine|llvm)\.(load|store)")
 _FLOAT_OP = re.compile(r"arith\.(add|sub|mul|div|rem)f|llvm\.f(add|sub|mul|div|rem)|math\.\w+")
 _BARRIER = re.compile(r"(gpu|nvvm|rocdl|polygeist)\.barrier0?")
-_ID = re.compile(r"gpu\.(thread_id|block_dim|grid_dim)")
+_BARRIER_CALL = re.compile(r"vx_barrier(_abi)?|__syncthreads")
+_RUNTIME_QUERY = re.compile(r"vx_(num_warps(_abi)?|get_local_group_id)")
+_LOCAL_MEMORY_BASE = f"csrr $0, {0xFC3}"
 _COUNTED_INTS = ("add", "sub", "mul", "div", "rem", "shl", "shr")
 _BOUND = rf"({VALUE}|-?\d{{1,19}}|\S+)"
 
@@ -56,6 +58,9 @@ class BodyReader:
     """The launch's `block_dim` and `grid_dim`."""
     body: Body = field(default_factory=Body)
     _literals: set[str] = field(default_factory=set)
+    _ids: LaunchIds = field(default_factory=LaunchIds)
+    _local_offset: int | None = None
+    """Of the lowered array in local memory whose address was made last."""
     _loops: int = 0
     _ops: int = 0
 
@@ -88,14 +93,16 @@ class BodyReader:
         given = values.operands(op, known)
         if op.regions:
             return self._nested(op, known, times, depth)
+        if launch_id := self._ids.read_by(op):
+            return self._launch_value(launch_id)
+        if self._ids.is_step(op):
+            return Value()
         if access := _ACCESS.fullmatch(op.name):
             return self._access(op, f"{access[1]}s", known, times)
-        if (which := _ID.fullmatch(op.name)) and (axis := re.search(r"\b[xyz]\b", op.text)):
-            if which[1] != "thread_id":
-                return self.shape[which[1]][AXES.index(axis[0])]
-            self.body.axes.add(axis[0])
-            return Value(None, tuple(int(each == axis[0]) for each in AXES))
-        if op.name.endswith("call"):
+        if _is_runtime_query(op):
+            # What it gives is the same for every thread, and as 0 it leaves an array's offset.
+            return Value(0)
+        if op.name.endswith("call") and not _is_barrier(op):
             callee = self.module.function(op.symbol)
             if callee and depth < DEEPEST // 2:
                 self._call(callee, given, times, depth + DEEPEST // 16)
@@ -108,11 +115,18 @@ class BodyReader:
             else values.result(op, known)
         )
 
+    def _launch_value(self, launch_id: LaunchId) -> Value:
+        what, axis = launch_id
+        if what == "thread_id":
+            self.body.axes.add(AXES[axis])
+            return Value(None, tuple(int(each == axis) for each in range(len(AXES))))
+        return self.shape[what][axis] if what in self.shape else Value()
+
     def _count(self, op: Op, times: Times) -> None:
         kinds = {
             "int_ops": values.integer_op(op) in _COUNTED_INTS,
             "float_ops": _FLOAT_OP.fullmatch(op.name),
-            "barriers": _BARRIER.fullmatch(op.name),
+            "barriers": _is_barrier(op),
         }
         for name in filter(kinds.__getitem__, kinds):
             self.body.counts[name] += times.run
@@ -122,6 +136,13 @@ class BodyReader:
         if op.name in ("memref.get_global", "memref.alloca", "memref.alloc"):
             shared = [each for each in memrefs(op.text)[:1] if each.space == LOCAL_SPACE]
             self.body.local |= {op.symbol or str(op.start): each for each in shared}
+            return Value(is_local=bool(shared))
+        if op.name == "llvm.inttoptr" and given:
+            self._local_offset = given[0].constant
+        if op.name.endswith("unrealized_conversion_cast") and "!llvm.struct" in op.text:
+            made = memrefs(op.text.rpartition(" to ")[2])
+            shared = [each for each in made[:1] if each.space == LOCAL_SPACE]
+            self.body.local |= {f"+{self._local_offset}": each for each in shared}
             return Value(is_local=bool(shared))
         if op.name == "polygeist.subindex" and len(given) == 2 and (types := memrefs(op.text)):
             return _address(given[0], types[0], [given[1], *[Value(0)] * (len(types[0].shape) - 1)])
@@ -183,6 +204,17 @@ class BodyReader:
             what = f"loop {self._loops} has a run-time bound, and is assumed to go round once"
             self.sizes.assumed(what, name, values.opaque(given).needs)
         return 1 if trips is None else trips, False
+
+
+def _is_barrier(op: Op) -> bool:
+    is_call = op.name.endswith("call") and _BARRIER_CALL.fullmatch(op.symbol)
+    return bool(is_call or _BARRIER.fullmatch(op.name))
+
+
+def _is_runtime_query(op: Op) -> bool:
+    if op.name == "llvm.inline_asm":
+        return _LOCAL_MEMORY_BASE in op.text
+    return op.name.endswith("call") and bool(_RUNTIME_QUERY.fullmatch(op.symbol))
 
 
 def _address(base: Value, memref: Memref, indices: Sequence[Value]) -> Value:

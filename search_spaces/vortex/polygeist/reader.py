@@ -129,6 +129,8 @@ class _SiteReader:
                 f"{missing} of its {count} variants are not defined, "
                 "and assumed to be like the first that is."
             )
+        if any(body.accesses and not body.axes for body in self.bodies.values()):
+            note("it reads no thread index that is known here, so every stride is taken for 0.")
         if not self.sized:
             note("its block is set at run time, so every legal size is searched.")
         elif open_ones := [

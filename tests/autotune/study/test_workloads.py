@@ -13,9 +13,9 @@ from autotune._study.starters import STUDIES
 from autotune._study.workloads import load_entries
 from runners.verification import Verification, combined
 
-PROGRAM = """x = @param:x -> float_type, {[ 1, 4096, {} ], [ 64, 64, {} ]}
+PROGRAM = """x = @param:x -> dynamic, float_type, {[ 1, 4096, {} ], [ 64, 64, {} ]}
 w = @param:w -> float_type, {64, 32}, {32, 1}
-@2 = dot(x,w) -> float_type, {[ 1, 4096, {} ], [ 32, 32, {} ]}
+@2 = dot(x,w) -> dynamic, float_type, {[ 1, 4096, {} ], [ 32, 32, {} ]}
 """
 
 
@@ -57,6 +57,12 @@ def test_a_dim_takes_a_list_and_still_takes_grouped_thousands(cli, flags, sizes,
 def test_a_wrong_list_is_refused(cli, sizes):
     printed = cli("workload mma p.txt", f"--dim x:0={sizes}")
     assert (printed.status, "dim x:0" in printed.err) == (2, True)
+
+
+def test_a_flag_that_takes_one_value_refuses_a_second(cli):
+    printed = cli("baseline mma a.csv --target mi300x --target=mi355x")
+    assert (printed.status, "--target is given twice" in printed.err) == (2, True)
+    assert cli("baseline mma a.csv --target mi300x --target mi300x").status == 0
 
 
 def test_a_size_that_only_one_file_has_neither_repeats_the_other_nor_is_remarked_on(cli):

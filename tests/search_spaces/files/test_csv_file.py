@@ -1,4 +1,6 @@
+import csv
 import gzip
+import io
 from contextlib import suppress
 from pathlib import Path
 
@@ -7,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import autotune
+from search_spaces.files import csv_file
+from search_spaces.files.csv_writing import csv_line
 
 CLEAN = "name,m,n,k,dtype,count\nnaïve,4096,128,64,f16,2.5\nb,32,64,12288,i8,1\n"
 SAVED = {
@@ -50,6 +54,10 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(how):
         (CLEAN.replace("4096", "9" * 30), "must be from 1 to"),
         (CLEAN + "Total,4128,192,12352,f16,3.5", "line 4: .Total. sums"),
         ("", "empty"),
+        (CLEAN.replace("naïve", '"naïve'), "line 2: a quote opens"),
+        (CLEAN.replace("naïve", '"na"ïve'), "line 2: a quote opens"),
+        (CLEAN.replace("naïve", '"naïve').replace("b,", 'b",'), "line 2: a quote opens"),
+        (CLEAN.replace(",1\n", ',"1'), "line 3: a quote opens"),
     ],
 )
 def test_an_ambiguous_or_wrong_file_is_refused_with_its_cause(text, message):
@@ -58,11 +66,19 @@ def test_an_ambiguous_or_wrong_file_is_refused_with_its_cause(text, message):
 
 
 @pytest.mark.parametrize(
-    "text", ["x;time_us\n1;1,250", "rocm;time_us\n6.2;1,250", "tile\ttime_us\n8,8\t1.250"]
+    "text",
+    [
+        "x;time_us\n1;1,250",
+        "x;time_us\n1;1.250",
+        "rocm;time_us\n6.2;1,250",
+        "tile\ttime_us\n8,8\t1.250",
+        "x;time_us\n1.250;7",
+        'x,time_us\n"1,250",7',
+    ],
 )
-def test_a_time_that_could_be_two_numbers_is_refused(text):
+def test_a_number_that_could_be_two_numbers_is_refused(text):
     Path("r.csv").write_text(text)
-    with pytest.raises(autotune.InputError, match=r"could be 1\.250 or 1250"):
+    with pytest.raises(autotune.InputError, match=r"line 2: .* could be 1\.250 or 1250"):
         autotune.import_results("r.csv", space="s", target="t")
 
 
@@ -76,6 +92,36 @@ def test_each_column_has_its_own_kind_of_comma():
 def test_a_timed_row_that_counts_as_a_failure_is_pointed_out(cli):
     Path("r.csv").write_text("x,time_us,status\n1,2,passed\n2,3,OK\n")
     assert '"passed" are failures' in cli("import r.csv --space s --target t").err
+
+
+@pytest.mark.parametrize(("limit", "message"), [("MOST_ROWS", "rows"), ("MOST_CELLS", "cells")])
+def test_a_file_past_a_limit_is_refused_before_its_rows_are_parsed(monkeypatch, limit, message):
+    monkeypatch.setattr(csv_file, limit, 2)
+    with pytest.raises(autotune.InputError, match=f"over 2 {message}"):
+        read((CLEAN + "a ragged row\n").encode())
+
+
+TEXT = st.text("=+-@'\"#,;|.10e \t\r\n\0\u240d\u2421a", max_size=5) | st.sampled_from(
+    ["Total", "```"]
+)
+
+
+@settings(max_examples=300)
+@given(st.lists(TEXT.filter(bool), min_size=1, max_size=3))
+def test_what_is_written_is_no_formula_and_reads_back(texts):
+    written = "a,b\n" + "".join(csv_line([text, text], digits_are_text=True) for text in texts)
+    for row in csv.reader(io.StringIO(written)):
+        assert not row[0].lstrip().startswith(("=", "+", "-", "@"))
+    Path("w.csv").write_text(written, newline="")
+    sheet = csv_file.read_sheet("w.csv", ["a", "b"])
+    assert [sheet.values(row, "ab") for row in sheet] == [{"a": t, "b": t} for t in texts]
+
+
+def test_a_printed_list_is_safe_and_is_a_workload_again(cli):
+    Path("w.csv").write_text("name,m,n,k,dtype\n=1+1,512,512,512,f16\n")
+    printed = cli("workload mma w.csv").out
+    assert printed.splitlines()[1].startswith("'=1+1,512,")
+    assert read(printed.encode())[0]["name"] == "=1+1"
 
 
 @settings(max_examples=300)

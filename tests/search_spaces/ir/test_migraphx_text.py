@@ -18,13 +18,22 @@ def read(text, space="gather", **dims):
 
 
 def test_gathers_take_their_operands_shapes_constancy_and_strides(data):
-    rows = autotune.workload("gather", data / "gather" / "program.txt")
+    text = (data / "gather" / "program.txt").read_text()
+    text = text.replace("@literal{3}", "@param:3").replace("(main:@0,main:@1)", "(image,@1)")
+    rows = read(text.replace("0, 1, 2, 3, 4, 5, 6, 7", "0, 0, 0, 0, 1, 1, 1, 1"))
     names = ("data_shape", "indices_shape", "axis", "dtype", "constant", "contiguous", "pattern")
     assert columns(rows, *names) == [
         ("30522x384", "2x8", 0, "f16", True, True, "random"),
-        ("30522x384", "1x8", 0, "f16", True, True, "sequential"),
+        ("2x3x32x32", "1x8", 0, "f16", False, True, "sorted"),
         ("2x384x8", "scalar", 2, "f16", False, False, "random"),
     ]
+
+
+def test_what_migraphx_folds_away_or_is_no_plain_gather_is_counted(cli, data):
+    printed = cli("workload gather", data / "gather" / "program.txt")
+    assert columns(printed.rows, "indices_shape") == [("2x8",)]
+    for note in ("1 Gathers of constants", "1 Gathers at constant indices", "1 gathernd"):
+        assert note in printed.err
 
 
 def test_dots_and_convolutions_become_gemms(data):
@@ -36,21 +45,69 @@ def test_dots_and_convolutions_become_gemms(data):
     ]
 
 
-def test_a_dynamic_size_names_its_flag_and_takes_it():
+@pytest.mark.parametrize(
+    ("shape", "name"),
+    [
+        ("dynamic, float_type, {[ 1, 4, {} ], [ SIZE, SIZE, {} ]}", "x:0"),
+        ("dynamic, float_type, {[1..4], SIZE}", "x:0"),
+        ("float_type, {n[1..4], SIZE}, {SIZE, 1}", "n"),
+    ],
+)
+def test_a_dynamic_size_names_its_flag_and_follows_through_the_program(shape, name):
     text = (
-        "x = @param:x -> float_type, {[ 1, 4, {} ], [ 5, 5, {} ]}\n"
+        f"x = @param:x -> {shape.replace('SIZE', '5')}\n"
         "i = @param:i -> int32_type, {3}, {1}\n"
-        "@2 = gather[axis=1](x,i) -> float_type, {[ 1, 4, {} ], [ 3, 3, {} ]}\n"
+        f"@2 = relu(x) -> {shape.replace('SIZE', '5')}\n"
+        f"@3 = gather[axis=1](@2,i) -> {shape.replace('SIZE', '3')}\n"
     )
-    with pytest.raises(autotune.InputError, match=r'node "@2".*--dim x:0=N'):
+    with pytest.raises(autotune.InputError, match=rf'node "@3".*--dim {name}=N'):
         read(text)
-    assert read(text, **{"x:0": 4})[0]["data_shape"] == "4x5"
+    with pytest.raises(autotune.InputError, match="may be from 1 to 4"):
+        read(text, **{name: 5})
+    assert read(text, **{name: 4})[0]["data_shape"] == "4x5"
+
+
+def test_a_trace_of_two_runs_is_one_program(caplog):
+    run = (
+        "Run instruction: t = @param:t -> half_type, {500, 64}, {64, 1}\nTime: 0.1ms, 0.1ms\n"
+        "Run instruction: i = @param:i -> int64_type, {20}, {1}\n"
+        "Run instruction: @2 = gather[axis=0](t,i) -> half_type, {20, 64}, {64, 1}\n"
+    )
+    assert columns(read(run * 2), "data_shape", "indices_shape", "count") == [("500x64", "20", 1)]
+    assert "2 programs or runs" in caplog.text
+
+
+def test_compiled_products_are_told_from_their_other_operands(caplog):
+    def kernel(symbol, operands, result):
+        return f"gpu::code_object[code_object=1,symbol_name={symbol},]({operands},out) -> {result}"
+
+    lines = [
+        "hip::hip_copy_literal[id=main:@literal:0] -> half_type, {512, 768}, {768, 1}",
+        "hip::hip_copy_literal[id=main:@literal:1] -> half_type, {96, 768}, {0, 1}",
+        "load[offset=0,end=9](out) -> half_type, {96, 512}, {512, 1}",
+        "gpu::gemm[alpha=1,beta=0](@2,@0,out) -> half_type, {96, 768}, {768, 1}: 0.01ms, 3%",
+        kernel("mlir_dot_add", "@1,@2,@0", "half_type, {96, 768}, {768, 1}"),
+        "load[offset=0,end=9](out) -> half_type, {2, 8, 8, 8}, {512, 64, 8, 1}",
+        kernel("mlir_reshape_dot", "@5,@0", "half_type, {2, 768}, {768, 1}"),
+        "hip::hip_copy_literal[id=main:@literal:2] -> half_type, {16, 4, 3, 3}, {36, 9, 3, 1}",
+        kernel("mlir_convolution_relu", "@5,@7", "half_type, {2, 16, 6, 6}, {576, 36, 6, 1}"),
+        kernel("mlir_dot_softmax_dot", "@2,@0,@0", "half_type, {96, 512}, {512, 1}"),
+    ]
+    text = "out = @param:out -> half_type, {9}, {1}\n"
+    text += "".join(f"@{number} = {line}\n" for number, line in enumerate(lines))
+    assert columns(read(text, "mma"), "batch", "m", "n", "k", "dtype", "count") == [
+        (1, 96, 768, 512, "f16", 2),
+        (1, 2, 768, 512, "f16", 1),
+        (2, 72, 8, 36, "f16", 1),
+    ]
+    assert "1 mlir_dot_softmax_dot" in caplog.text
 
 
 def test_a_long_literal_is_read_for_its_shape_alone():
     (row,) = read(
         f"@0 = @literal{{{', '.join(map(str, range(20000)))}}} -> int32_type, {{20000}}, {{1}}\n"
-        "@1 = gather[axis=0](@0,@0) -> int32_type, {20000}, {1}\n"
+        "x = @param:x -> int32_type, {20000}, {1}\n"
+        "@1 = gather[axis=0](x,@0) -> int32_type, {20000}, {1}\n"
     )
     assert (row["indices_shape"], row["pattern"]) == ("20000", "random")
 
@@ -69,7 +126,6 @@ def test_a_compiled_gather_gets_its_axis_from_its_shapes():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("data_shape,indices_shape\n4,4\n", "not what `migraphx-driver read` prints"),
         ("@1 = gather[axis=0](@8,@9) -> float_type, {4}, {1}", 'line 1: @1 uses "@8"'),
         ("\n@1 = gather[axis=0](@8,@9) -> float_type, {4, ", "line 2: .* cut short"),
         pytest.param(

@@ -12,23 +12,23 @@ onnx = pytest.importorskip("onnx", reason="the onnx extra is not installed")
 parse = pytest.importorskip("onnx.parser").parse_model
 
 EMBEDDINGS = """
-g (int64[batch, seq] ids) => (float[] out) <float[100, 8] words = {}, float[16, 8] places = {}> {
+g (int64[batch, seq] ids, float[16, 8] places, int64 first) => (float[] out)
+<float[100, 8] words = {}> {
     shape = Shape(ids)
     one = Constant <value = int64[1] {1}> ()
     zero = Constant <value = int64[1] {0}> ()
     length = Gather(shape, one)
-    all = Constant <value = int64[1, 16] {0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15}> ()
+    all = Constant <value = int64[1, 16] {0,0,2,3,4,5,6,7,8,9,10,11,12,13,14,15}> ()
     positions = Slice(all, zero, length, one)
     [word] a = Gather(words, ids)
     [place] b = Gather(places, positions)
     sum = Add(a, b)
-    first = Constant <value = int64 {0}> ()
     [pool] out = Gather <axis = -2> (sum, first)
 }"""
 
 
 def model(text, opset=17):
-    header = f'<ir_version: 8, opset_import: ["" : {opset}, "my" : 1]>'
+    header = f'<ir_version: 8, opset_import: ["" : {opset}, "my" : 1, "com.microsoft" : 1]>'
     return parse(header + text)
 
 
@@ -47,7 +47,7 @@ def test_computed_shapes_are_followed_and_shape_look_ups_are_counted(cli):
     names = ("name", "data_shape", "indices_shape", "axis", "constant", "pattern")
     assert columns(printed.rows, *names) == [
         ("word", "100x8", "2x12", "0", "true", "random"),
-        ("place", "16x8", "1x12", "0", "true", "sequential"),
+        ("place", "16x8", "1x12", "0", "false", "sorted"),
         ("pool", "2x12x8", "scalar", "1", "false", "random"),
     ]
     assert "skipped 1 Gathers that only look up a shape" in printed.err
@@ -168,6 +168,75 @@ def test_products_and_convolutions_become_gemms(cli):
     assert "skipped 1 depthwise" in cli("workload mma model.onnx").err
 
 
+def test_every_product_is_listed_or_named(caplog):
+    text = """g (float16[8, 64] x, float16[32, 64] w, uint8[48, 2, 16] q, float16[96] s,
+        float16[48, 16] v, float16[1, 8, 4, 4] image, float16[8, 4, 2, 2] f
+    ) => (float16[] y) {
+        fused = com.microsoft.FusedMatMul <transB = 1> (x, w)
+        y = MatMul(fused, w)
+        narrow = com.microsoft.MatMulNBits <K = 64, N = 48, bits = 4> (x, q, s)
+        after = MatMul(narrow, v)
+        up = ConvTranspose(image, f)
+        secret = my.secret(x)
+    }"""
+    assert columns(read(text, "mma"), "m", "n", "k", "layout") == [
+        (8, 32, 64, "nt"),
+        (8, 64, 32, "nn"),
+        (8, 16, 48, "nn"),
+    ]
+    assert "1 MatMulNBits (f16 by 4-bit weights), 1 ConvTranspose, 1 secret" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("equation", "a", "b", "wanted"),
+    [
+        ("ik,kj->ij", "8, 64", "64, 32", (1, 8, 32, 64, "nn")),
+        ("ki,jk", "64, 8", "32, 64", (1, 8, 32, 64, "tt")),
+        ("bqhd,bkhd->bhqk", "2, 8, 3, 64", "2, 16, 3, 64", (6, 8, 16, 64, "nt")),
+        ("...ik,...kj->...ij", "5, 2, 8, 64", "1, 2, 64, 32", (2, 40, 32, 64, "nn")),
+        ("bshd,hdo->bso", "2, 8, 3, 64", "3, 64, 32", (1, 16, 32, 192, "nn")),
+    ],
+)
+def test_an_einsum_is_the_product_that_its_indices_make(equation, a, b, wanted):
+    node = f'y = Einsum <equation = "{equation}"> (a, b)'
+    rows = read(f"g (float[{a}] a, float[{b}] b) => (float[] y) {{ {node} }}", "mma")
+    assert columns(rows, "batch", "m", "n", "k", "layout") == [wanted]
+
+
+def test_a_quantised_product_has_the_type_that_it_runs_in(caplog):
+    text = """g (int8[8, 64] x, int8[32, 64] w, float[4, 64] wide, float s) => (float[] y) {
+        a = DequantizeLinear(x, s)
+        b = DequantizeLinear(w, s)
+        t = Transpose(b)
+        y = MatMul(a, t)
+        z = MatMul(wide, t)
+    }"""
+    assert columns(read(text, "mma"), "m", "dtype") == [(8, "i8"), (4, "f32")]
+    assert "an operand is dequantised from i8" in caplog.text
+
+
+def test_every_gather_is_listed_as_migraphx_runs_it_or_counted(caplog):
+    rows = read("""g (float[16, 8] x, int64[16, 2] i) => (float[] y) {
+        y = GatherElements <axis = 1> (x, i)
+        run = Constant <value = int64[3] {4, 5, 6}> ()
+        jumps = Constant <value = int64[3] {4, 9, 6}> ()
+        sliced = Gather(x, run)
+        picked = Gather(x, jumps)
+        folded = Gather(run, jumps)
+        several = GatherND(x, i)
+    }""")
+    assert columns(rows, "data_shape", "indices_shape") == [("128", "16x2"), ("16x8", "3")]
+    for note in ("1 Gathers of constants", "1 Gathers at constant indices", "1 GatherND"):
+        assert note in caplog.text
+
+
+def test_nodes_may_be_in_any_order_but_not_in_a_cycle():
+    text = "g (float[32, 64] x, float[64, 48] w) => (float[] y) { y = MatMul(r, w) r = Relu(x) }"
+    assert columns(read(text, "mma"), "m", "n", "k", "dtype") == [(32, 48, 64, "f32")]
+    with pytest.raises(autotune.InputError, match="cycle"):
+        read(text.replace("Relu(x)", "Relu(y)"), "mma")
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [(b"", "not an ONNX model"), (b"a,b\n", "not an ONNX"), (b"version https://git-lfs", "LFS")],
@@ -202,7 +271,7 @@ def test_migraphx_s_own_test_models(reference, name, dims, expected):
     assert columns(rows, "data_shape", "indices_shape", "axis", "contiguous") == [expected]
 
 
-def test_minilm_has_three_real_gathers(cli):
+def test_minilm_has_two_gathers_that_are_kernels(cli):
     hub = pytest.importorskip("huggingface_hub", reason="it finds the downloaded model")
     path = hub.try_to_load_from_cache("Xenova/all-MiniLM-L6-v2", "onnx/model.onnx")
     if not isinstance(path, str):
@@ -211,6 +280,6 @@ def test_minilm_has_three_real_gathers(cli):
     assert columns(printed.rows, "data_shape", "indices_shape") == [
         ("30522x384", "2x128"),
         ("2x384", "2x128"),
-        ("512x384", "1x128"),
     ]
     assert "skipped 49" in printed.err
+    assert "skipped 1 Gathers of constants" in printed.err

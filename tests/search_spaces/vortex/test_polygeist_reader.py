@@ -268,3 +268,35 @@ def test_damaged_ir_is_read_or_refused_but_never_crashes(text, damage):
     except (InputError, NoResultError) as error:
         is_sound = str(error).startswith("k.mlir")
     assert is_sound
+
+
+def test_ids_that_were_lowered_to_calls_are_no_loads(cli, data):
+    printed = cli("workload vortex", data / "vortex" / "lowered.mlir")
+    (found,) = printed.rows
+    assert found["loads"] == found["stores"] == f"{ROW}:1;"
+    assert not printed.err
+
+
+def test_a_lowered_kernel_has_the_strides_barriers_and_local_memory_that_it_had():
+    def lowered_id(found):
+        name, field = found[1], "xyz".index(found[1][1])
+        return (
+            f"{name}p = llvm.call @vx_get_threadIdx() : () -> !llvm.ptr\n"
+            f"{name}f = llvm.getelementptr {name}p[0, {field}] : (!llvm.ptr) -> !llvm.ptr, i32\n"
+            f"{name} = llvm.load {name}f : !llvm.ptr -> i32"
+        )
+
+    body = re.sub(r"(%[xy]) = gpu.thread_id  [xy]", lowered_id, TILED)
+    body = body.replace("gpu.barrier", "llvm.call @vx_barrier_abi(%k0, %k1) : (i32, i32) -> ()")
+    descriptor = "!llvm.struct<(ptr<3>, ptr<3>, i64, array<2 x i64>, array<2 x i64>)>"
+    body = body.replace(
+        "memref.get_global @tile :", f"builtin.unrealized_conversion_cast %k0 : {descriptor} to"
+    )
+    assert "gpu." not in body
+    assert row(ir.single(body, 16, (16, 16), TILE)) == row(FILES[2])
+
+
+def test_a_kernel_whose_thread_index_is_not_found_says_so(cli, data):
+    text = (data / "vortex" / "lowered.mlir").read_text()
+    Path("k.mlir").write_text(text.replace("vx_get_threadIdx", "my_index"))
+    assert "reads no thread index" in cli("workload vortex k.mlir").err

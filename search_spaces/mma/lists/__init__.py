@@ -1,0 +1,1 @@
+"""Reads the lists of GEMMs and convolutions that other tools write."""
