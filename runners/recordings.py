@@ -19,6 +19,8 @@ class Recorded:
     target: str = ""
     unless_described: Mapping[str, Any] = field(default_factory=dict)
     """Columns that stand in for a description of the problem, until the user gives one."""
+    place: str = ""
+    """Its file and line, for messages."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Recording:
     """The source and trust hold unless the user names others."""
     scale: Callable[[Target], float] | None = None
     """What to multiply each cost by, where the file's unit depends on the target."""
+    complete: Callable[[Given, Target], Given] | None = None
+    """Gives a result's columns, where some follow from the target and the user's pairs."""
 
 
 RecordingReader = Callable[[Path, Sequence[Problem]], Recording | None]

@@ -25,7 +25,7 @@ from autotune._study.workloads import load_entries
 from runners.objective import MAXIMIZE, TIME, Objective, cost_identity
 from runners.runner import TRUST_OF_EVIDENCE
 from runners.units import converts, is_known
-from search_spaces.declared.recorded import typed_columns
+from search_spaces.declared.recorded import plain_value, respelled, typed_columns
 from search_spaces.errors import InputError, at, nearest, unknown
 from search_spaces.fields import Given, JsonObject
 from search_spaces.files.text import File
@@ -83,9 +83,7 @@ def import_results(
             intake = Intake(store, known, results, origin, path.name, bool(source or evidence))
             for found, item in _with_targets(path, results, target, _finder(store, known, results)):
                 with at(item.place):
-                    intake.add(
-                        found, replace(item, values={**item.values, **given}) if given else item
-                    )
+                    intake.add(found, _completed(item, given, results, found))
             return intake.commit()
 
 
@@ -106,7 +104,9 @@ def _read(
         if found := read(path, named):
             is_described = given.keys() - {field.name for field in space.config_fields}
             items = [
-                Item(str(path), {**stand_ins, **each.values}, each.outcome, each.target)
+                Item(
+                    each.place or str(path), {**stand_ins, **each.values}, each.outcome, each.target
+                )
                 for each in found.results
                 for stand_ins in [{} if is_described else each.unless_described]
             ]
@@ -117,9 +117,27 @@ def _read(
                 source=found.source,
                 trust=found.trust,
                 scale=found.scale,
+                complete=found.complete,
             )
+    if workloads:
+        log.warning("%s: its rows give their own problems, so --workload is not used.", path)
     fields = (*space.problem_fields, *space.config_fields)
     return read_results(path, [field for field in fields if field.name not in given], (), objective)
+
+
+def _completed(item: Item, given: Given, results: ResultsFile, target: Target) -> Item:
+    """With the user's pairs. In place of a column's values they would merge its rows."""
+    if not (given or results.complete):
+        return item
+    for name, value in given.items():
+        own = item.values.get(name, "") if name in results.columns else ""
+        if own != "" and str(plain_value(own)).lower() != str(plain_value(value)).lower():
+            raise InputError(
+                f"{name} is {own}, but {name}={value} was given. "
+                "KEY=VALUE is for what the file lacks: leave it out, or remove the column."
+            )
+    values = {**item.values, **given}
+    return replace(item, values=results.complete(values, target) if results.complete else values)
 
 
 def _aimed(
@@ -185,10 +203,24 @@ def _check_columns(
     config = [field.name for field in space.config_fields]
     for name in given.keys() - {*names, *config}:
         raise unknown("key", name, [*names, *config])
+    if space.is_users and not results.context:
+        _require_spellings_kept(space, results)
     # A user's space has no defaults to fill a missing parameter with.
     for name in config if space.is_users and not results.context else ():
         if name not in (*results.columns, *given):
             raise InputError(f'column "{name}" is missing. It has: {", ".join(results.columns)}.')
+
+
+def _require_spellings_kept(space: SearchSpace, results: ResultsFile) -> None:
+    """A column that held numbers so far would turn this file's text into numbers too."""
+    fields = (*space.problem_fields, *(() if space.is_declared else space.config_fields))
+    for field in fields:
+        if field.type in (int, float) and field.name in results.columns:
+            for text in respelled(results.values_of(field.name), among_numbers=True)[:1]:
+                raise InputError(
+                    f'{field.name} "{text}" would become {plain_value(text)}, since that column of '
+                    f'space "{space.name}" holds numbers. Write it so, or use another space.'
+                )
 
 
 def _finder(store: Store, space: SearchSpace, results: ResultsFile) -> Callable[[str], Target]:

@@ -68,6 +68,8 @@ class ResultsFile:
     """In an export: the space's definition, and the targets, sources and problems' labels."""
     scale: Callable[[Target], float] | None = None
     """What brings a cost to `unit`, where that depends on the target."""
+    complete: Callable[[Given, Target], Given] | None = None
+    """Gives an item's values, where some follow from the target and the user's pairs."""
     distinct: Callable[[str], Iterable[Any]] | None = None
     """A column's values, for a format that has a quicker way than to go through the items."""
 

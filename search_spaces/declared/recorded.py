@@ -1,5 +1,7 @@
 """A space known only from imported results: it has columns, but no rules."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -23,6 +25,8 @@ from search_spaces.target import Target
 
 _TYPES = {kind.__name__: kind for kind in (bool, int, float, str)}
 _LARGEST_EXACT = 2**53
+_LEADING_ZERO = re.compile(r"[+-]?0\d")
+_TRAILING_ZERO = re.compile(r"[+-]?\d*\.\d*[1-9]0+")
 
 
 def plain_value(given: Any) -> Value:
@@ -48,13 +52,35 @@ def exact_value(given: Any) -> Value:
     return given.strip() if is_respelled else value
 
 
+def respelled(column: Iterable[Any], *, among_numbers: bool = False) -> list[str]:
+    """The texts whose spelling means something, and would be lost if they were read as numbers.
+
+    Those have a leading zero, are the same number as another, or end in a zero that the column's
+    format does not explain, as the version 1.10 does beside 1.9. If the column is known to be
+    `among_numbers`, 64.0 is 64 and a lone 0.50 is 0.5.
+    """
+    texts = sorted({each.strip() for each in column if isinstance(each, str)})
+    numbers = {text: plain_value(text) for text in texts if parse_number(text) is not None}
+    spellings = Counter(numbers.values())
+    has_one_format = len({len(text.partition(".")[2]) for text in numbers}) == 1
+    is_formatted = has_one_format and (among_numbers or len(numbers) > 1)
+    return [
+        text
+        for text, number in numbers.items()
+        if _LEADING_ZERO.match(text)
+        or (spellings[number] > 1 and text != str(number) and not among_numbers)
+        or (_TRAILING_ZERO.fullmatch(text) and not is_formatted)
+    ]
+
+
 def typed_columns(values: Mapping[str, Iterable[Any]]) -> list[list[str]]:
     """Each column's name and the name of its type, as a definition holds them."""
-    kinds = {
-        name: {type(plain_value(value)) for value in column if value != ""}
-        for name, column in values.items()
-    }
-    return [[name, _type_name(types)] for name, types in kinds.items()]
+    typed = []
+    for name, given in values.items():
+        column = [value for value in given if value != ""]
+        types = {type(plain_value(value)) for value in column}
+        typed.append([name, "str" if respelled(column) else _type_name(types)])
+    return typed
 
 
 def _type_name(values: set[type]) -> str:
@@ -121,7 +147,7 @@ class RecordedSpace(SearchSpace):
         self.problem_fields = _problem_fields(definition["problem"])
         # A parameter may be blank where another one makes it meaningless.
         self.config_fields = [
-            Field(column, _TYPES[kind], plain_value, default="")
+            Field(column, _TYPES[kind], exact_value if kind == "str" else plain_value, default="")
             for column, kind in definition["config"]
         ]
 

@@ -20,9 +20,11 @@ TEXT_FORMATS = (
         read_migraphx,
         has_open_sizes=True,
     ),
-    TextFormat("PyTorch TunableOp files", holds(logs.TUNABLE_OP), logs.read_log),
-    TextFormat("hipblaslt-bench or rocblas-bench lines", holds(logs.BENCH_COMMAND), logs.read_log),
-    TextFormat("hipBLASLt or rocBLAS profiles", holds(logs.PROFILE_LINE), logs.read_log),
-    TextFormat("MIOpenDriver lines", holds(logs.DRIVER_COMMAND), logs.read_log),
-    TextFormat("", holds(logs.CONVOLUTION_ROW), logs.read_log),
+    TextFormat("PyTorch TunableOp files", logs.holding(logs.TUNABLE_OP), logs.read_log),
+    TextFormat(
+        "hipblaslt-bench or rocblas-bench lines", logs.holding(logs.BENCH_COMMAND), logs.read_log
+    ),
+    TextFormat("hipBLASLt or rocBLAS profiles", logs.holding(logs.PROFILE_LINE), logs.read_log),
+    TextFormat("MIOpenDriver lines", logs.holding(logs.DRIVER_COMMAND), logs.read_log),
+    TextFormat("", logs.holding(logs.CONVOLUTION_ROW), logs.read_log),
 )

@@ -6,6 +6,7 @@ from autotune._core.deferring import deferred
 from autotune._core.plugin import Plugin, Writer
 from cost_models.mma.model import MmaModel
 from runners.mma.simulator import MmaSimulator
+from runners.recordings import RecordingReader
 from runners.runner import Runner, RunnerFactory
 from runners.verification import Checker
 from search_spaces.heuristic import Heuristic, Rule
@@ -57,6 +58,13 @@ def _text_formats() -> Sequence[TextFormat]:
 
 
 @deferred
+def _read_tuner_csv() -> RecordingReader:
+    from runners.mma.amdsharktuner import read_recording
+
+    return read_recording
+
+
+@deferred
 def _write_spec() -> Writer:
     from autotune._builtin.mma.tuning_spec import write_spec
 
@@ -82,6 +90,7 @@ PLUGIN = Plugin(
         "onnx": _read_onnx,
     },
     text_formats=_text_formats,
+    recordings=[_read_tuner_csv],
     writers={"mlir": _write_spec},
     checkers=dict.fromkeys(_MLIR_SUFFIXES, _check_spec),
 )

@@ -5,14 +5,17 @@ One log may hold several tools' lines, among others that are no concern of ours.
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from search_spaces.errors import InputError
+from search_spaces.fields import whole_number
 from search_spaces.mma.lists import blas, convolutions
 from search_spaces.mma.lists.listing import Listing
 from search_spaces.workloads import Found, TextFile
 
+LONGEST_HEADER = 200
+LONGEST_ROW = 2**16
 TUNABLE_OP = re.compile(r"TunableOp_\S")
 BENCH_COMMAND = re.compile(r"blas(?:lt)?-bench[\"']?\s+[-\\]")
 BENCH_HEADER = re.compile(r"blas(?:lt)?-Gflops\b|grouped_gemm\W+batch_count\W+m\W", re.IGNORECASE)
@@ -25,7 +28,13 @@ _LEADING_COUNT = re.compile(r"[\s\"]*([1-9]\d{0,17})[\s\",;|]+(?:[\w./~${}-]*/)?
 _END_OF_COMMAND = re.compile(r"\s#\s|[|;>`]|&&")
 _FLAG = re.compile(r"--?([^\d\s.=-][\w-]*)(?:=(.*))?")
 _PROFILE_VALUE = re.compile(r"(\w+)[\"']?: *[\"']?([^,}\"']*)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_COUNTED_COMMANDS = re.compile(r"(?=.*\bcount\b)(?=.*(command|cmd))[\w\s\",;|]+", re.IGNORECASE)
 _LINE = re.compile(r"(?:.*\\[ \t]*\n)*+.*\n?")
+
+
+def holding(pattern: re.Pattern[str]) -> Callable[[TextFile], bool]:
+    return lambda file: bool(pattern.search(_COLOUR.sub("", file.text)))
 
 
 def is_bench_output(file: TextFile) -> bool:
@@ -34,7 +43,7 @@ def is_bench_output(file: TextFile) -> bool:
 
 def read_log(file: TextFile) -> Found:
     log = _Log()
-    for number, line in _lines(file.text):
+    for number, line in _lines(_COLOUR.sub("", file.text)):
         try:
             log.read(number, line)
         except InputError as error:
@@ -55,8 +64,8 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 def _cells(line: str) -> list[str]:
     """Also after a spreadsheet has saved it, with quotes or another delimiter."""
     delimiter = next((each for each in ";\t|" if line.count(each) > 1), ",")
-    cells = next(csv.reader([line.strip(f"{delimiter} ")], delimiter=delimiter))
-    return [cell.strip(' "\u00a0') for cell in cells]
+    cells = next(csv.reader([line[:LONGEST_ROW].strip(f"{delimiter} ")], delimiter=delimiter))
+    return [cell.strip(' "\u00a0').removesuffix(".0") for cell in cells]
 
 
 def _flags(text: str) -> dict[str, str]:
@@ -80,6 +89,8 @@ class _Log:
     """A bench prints a problem once for each solution that it times, so these are not counted."""
     header: list[str] = field(default_factory=list)
     awaits_row: bool = False
+    count_column: tuple[str, int] | None = None
+    """In a table of commands: its delimiter, and which cell holds a command's count."""
 
     def read(self, number: int, line: str) -> None:
         awaits_row, self.awaits_row = self.awaits_row, False
@@ -95,8 +106,12 @@ class _Log:
         elif BENCH_HEADER.search(line):
             self.header = [cell.lower() for cell in _cells(re.sub(r"\[\d+\]:?", "", line, count=1))]
             self.awaits_row = True
-        elif CONVOLUTION_ROW.search(line):
+        elif "conv_2d_" in line and len(_cells(line)) > 2 and _cells(line)[1].isdigit():
             self._convolution(number, _cells(line))
+        elif len(line) < LONGEST_HEADER and _COUNTED_COMMANDS.fullmatch(line):
+            delimiter = next((each for each in "\t;|" if each in line), ",")
+            titles = [cell.strip(' "').lower() for cell in line.split(delimiter)]
+            self.count_column = (delimiter, titles.index("count")) if "count" in titles else None
         elif self.header:
             self._result(number, _cells(line), awaits_row)
 
@@ -108,13 +123,20 @@ class _Log:
 
     def _commands(self, number: int, line: str) -> None:
         before, *parts = _COMMAND.split(line)
-        counted = _LEADING_COUNT.fullmatch(before)
-        count = int(counted[1]) if counted else 1
+        count = self._count(line, before)
         for tool, rest in zip(parts[::2], parts[1::2], strict=True):
             if tool == "MIOpenDriver" and (command := DRIVER_COMMAND.match(tool + rest)):
                 convolutions.add_driver_command(self.calls, number, command[1], _flags(rest), count)
             elif tool != "MIOpenDriver" and rest.lstrip().startswith("-"):
                 blas.add_call(self.calls, number, tool, _flags(rest), count)
+
+    def _count(self, line: str, before_command: str) -> int:
+        delimiter, position = self.count_column or ("", 0)
+        cells = line.split(delimiter) if delimiter else []
+        if len(cells) > max(position, 1):
+            return whole_number("count", 1, 2**62, cells[position].strip(' "'))
+        counted = _LEADING_COUNT.fullmatch(before_command)
+        return int(counted[1]) if counted else 1
 
     def _convolution(self, number: int, cells: list[str]) -> None:
         if len(cells) != len(convolutions.BENCHMARK_SIZES) + 3:

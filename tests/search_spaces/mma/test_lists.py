@@ -250,3 +250,10 @@ def test_a_damaged_list_gives_problems_or_a_message(text, edits):
         text = text[:start] + added + text[start + removed :]
     with suppress(autotune.InputError, autotune.NoResultError):
         assert read(text)
+
+
+def test_a_table_of_commands_has_its_counts_in_any_column_and_a_log_may_have_colours():
+    command = "\x1b[31mrocblas-bench\x1b[0m -m 4 -n 8 -k 2 -r h"
+    assert read(f"Command\tCount\n{command}\t6.0\n") == ["8x4x2 f16 nn count=6"]
+    with pytest.raises(autotune.InputError, match='count "n/a"'):
+        read(f"Count\tCommand\nn/a\t{command}\n")
