@@ -73,7 +73,7 @@ def check_columns(
             if re.fullmatch(field.lookalikes, squeezed(column)):
                 raise InputError(
                     f'{sheet.path}: column "{column}" could change the problem, and is not read '
-                    f'here. Put what it says in a column "{field.name}".'
+                    f'here. Put what it says in a column "{field.name}", or remove it.'
                 )
     # A result's type is no hint at the operands'.
     candidates = [column for column in strays if not _OF_THE_RESULT.match(column.lower())]

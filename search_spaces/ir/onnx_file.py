@@ -11,7 +11,14 @@ from typing import Any
 from search_spaces.errors import InputError, missing_extra
 from search_spaces.files.text import read_bytes
 from search_spaces.ir.graph import Graph, Operation, Tensor, Unread
-from search_spaces.ir.onnx_nodes import attributes_of, bodies, in_order, listed, unread
+from search_spaces.ir.onnx_nodes import (
+    attributes_of,
+    bodies,
+    in_order,
+    is_essential,
+    listed,
+    unread,
+)
 
 try:
     import onnx
@@ -105,10 +112,13 @@ class _Walk:
             ):
                 if output:
                     scope[output] = shapes.settled(output, tensor, declared.get(output), inputs)
-            if operation := _operation(node, name, inputs, scope):
+            operation = _operation(node, name, inputs, scope)
+            if operation is None:
+                self.unread += unread(node, inputs)
+            elif is_essential(node) or all(each.is_known for each in operation.operands):
                 self.operations.append(replace(operation, count=count, doubt=doubt))
             else:
-                self.unread += unread(node, inputs)
+                self.unread.append(_of_unknown_shape(node, operation))
         return [scope.get(each.name) for each in graph.output]
 
     def _control(
@@ -158,6 +168,12 @@ def _operation(
         first, second = replace(first, shape=flat, contiguous=True), replace(second, value=None)
         attributes = {"axis": 0}
     return Operation(known.kind, name, (first, second), scope[node.output[0]], attributes)
+
+
+def _of_unknown_shape(node: Any, operation: Operation) -> Unread:
+    wanted = dict.fromkeys(size for each in operation.operands for size in each.wanted)
+    flags = "".join(f"; give --dim {size}=N" for size in list(wanted)[:1])
+    return Unread(operation.kind, f"{node.op_type} (its shape is not known{flags})")
 
 
 def _varying(tensor: Tensor | None) -> Tensor | None:

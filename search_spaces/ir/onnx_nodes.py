@@ -80,6 +80,11 @@ def listed(node: Any) -> Listed | None:
     return _RUNTIME.get(node.op_type) if node.domain == RUNTIME_DOMAIN and not moves_batch else None
 
 
+def is_essential(node: Any) -> bool:
+    """Whether a model is refused while this node's shape is open. Any other is only named."""
+    return is_standard(node) and node.op_type not in ("Einsum", "GatherElements")
+
+
 def unread(node: Any, inputs: Sequence[Tensor | None]) -> list[Unread]:
     """What a node that is not listed may hold."""
     what, bits = str(node.op_type), attributes_of(node).get("bits")

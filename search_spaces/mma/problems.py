@@ -38,7 +38,7 @@ FIELDS = (
     integer("k"),
     choice("dtype", list(ELEMENT_BITS), aliases=_ALIASES),
     replace(
-        integer("batch", 1), lookalikes=r"b|bs|g|l|\w*batch\w*|(n|num)?(groups?|heads)(count)?"
+        integer("batch", 1), lookalikes=r"b|bs|l|\w*batch\w*|(n|num)?groups(count)?|groupcount"
     ),
     replace(
         choice("layout", ["nn", "nt", "tn", "tt"], "nn"),

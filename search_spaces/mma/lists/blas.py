@@ -12,6 +12,7 @@ _LONG_NAMES = {
     **{"sizem": "m", "sizen": "n", "sizek": "k", "r": "precision", "f": "function"},
     **{"transposea": "transa", "transposeb": "transb", "rocblas_function": "function"},
 }
+_PRECISIONS = {"h": "f16", "s": "f32", "d": "f64", "c": "complex64", "z": "complex128"}
 _BLOCK_SCALES = re.compile(r"[3-9]|\d\d+|block.*")
 """hipBLASLt's scale modes 0 to 2 are none, one scalar and one vector."""
 _GEMM = re.compile(
@@ -59,6 +60,7 @@ def add_call(listing: Listing, line: int, tool: str, given: Mapping[str, str], c
     if not (function[3] or function[2] == "matmul") and values.pop("batch_count", "1") != "1":
         listing.remark(f"{function[2]} is not batched, so its batch_count is not read.")
     precision = function[1] or values.get("precision", "")
+    precision = _PRECISIONS.get(precision, precision)
     if not (precision or "a_type" in values):
         precision = "f16" if tool.startswith("hipblaslt") else "f32"
         listing.remark(f"where a line names no type, {tool} runs {precision}.")

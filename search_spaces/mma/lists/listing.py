@@ -13,15 +13,15 @@ from search_spaces.mma.problems import SCALE_BLOCK
 from search_spaces.workloads import Found
 
 _TYPES = {
-    "f16": "fp?16|(float|half)16|half|h",
+    "f16": "fp?16|(float|half)16|half",
     "bf16": "b(f|fp|float)16",
-    "f32": "fp?32|float(32)?|single|s|tf32|xf32",
+    "f32": "fp?32|float(32)?|single|tf32|xf32",
     "i8": "s?i8|int8|s8",
     "f8": "(b?f|b?fp|b?float)8(e4m3|e5m2)?(fn)?(fnuz)?|e4m3(fn)?(uz)?|e5m2",
     "f4": "(f|fp|mxfp|float)4(e2m1)?(fn)?(x2)?",
 }
 _NO_INSTRUCTION = re.compile(
-    r"(f|fp|float)64|double|[dcz]|\w+\dc|.*complex.*|(b?f|fp|float)6(e\dm\d\w*)?"
+    r"(f|fp|float)64|double|\w+\dc|.*complex.*|(b?f|fp|float)6(e\dm\d\w*)?"
     r"|(u|i|si|u?int)(4|16|32|64)|u8|uint8|float8e8m0fnu"
 )
 _TRANSPOSED = {"t", "c", "true", "1", "y", "yes", "trans", "transpose", "transposed"}

@@ -5,6 +5,7 @@ One log may hold several tools' lines, among others that are no concern of ours.
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
@@ -42,10 +43,16 @@ def is_bench_output(file: TextFile) -> bool:
 
 
 def read_log(file: TextFile) -> Found:
-    log = _Log()
-    for number, line in _lines(_COLOUR.sub("", file.text)):
+    log, text = _Log(), _COLOUR.sub("", file.text)
+    # A library logs every call, so a few commands may stand a million times.
+    repeats = Counter(line for _, line in _lines(text) if _COMMAND.search(line))
+    for number, line in _lines(text):
         try:
-            log.read(number, line)
+            if line not in repeats:
+                log.read(number, line)
+            elif repeats[line]:
+                log.read_commands(number, line, repeats[line])
+                repeats[line] = 0
         except InputError as error:
             raise InputError(f"{file.path}, line {number}: {error}") from None
     return log.finished()
@@ -57,7 +64,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
     for found in _LINE.finditer(text):
         line = found[0].strip()
         if line.strip(',;"\x1a') and not line.startswith("#"):
-            yield number, re.sub(r"\\\s*\n", " ", line)
+            yield number, re.sub(r"\\\s*\n", " ", line) if "\n" in line else line
         number += found[0].count("\n")
 
 
@@ -96,8 +103,6 @@ class _Log:
         awaits_row, self.awaits_row = self.awaits_row, False
         if TUNABLE_OP.search(line):
             self._tunable_op(number, line)
-        elif _COMMAND.search(line):
-            self._commands(number, line)
         elif found := PROFILE_LINE.search(line):
             if "}" not in line:
                 raise InputError("its brace is not closed. Is the line cut short?")
@@ -121,9 +126,10 @@ class _Log:
             raise InputError("it names an op and no sizes. Is the line cut short?")
         blas.add_tunable_op(self.calls, number, found[1], found[2])
 
-    def _commands(self, number: int, line: str) -> None:
+    def read_commands(self, number: int, line: str, repeats: int) -> None:
+        self.awaits_row = False
         before, *parts = _COMMAND.split(line)
-        count = self._count(line, before)
+        count = repeats * self._count(line, before)
         for tool, rest in zip(parts[::2], parts[1::2], strict=True):
             if tool == "MIOpenDriver" and (command := DRIVER_COMMAND.match(tool + rest)):
                 convolutions.add_driver_command(self.calls, number, command[1], _flags(rest), count)

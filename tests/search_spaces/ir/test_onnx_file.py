@@ -230,6 +230,15 @@ def test_every_gather_is_listed_as_migraphx_runs_it_or_counted(caplog):
         assert note in caplog.text
 
 
+def test_a_rarer_operator_of_open_shape_is_named_and_does_not_hold_up_the_rest(caplog):
+    text = """g (float[9, 4] x, int64[rows, 4] i, int64[3] j) => (float[] y) {
+        y = GatherElements(x, i)
+        z = Gather(x, j)
+    }"""
+    assert columns(read(text), "indices_shape") == [("3",)]
+    assert "GatherElements (its shape is not known; give --dim rows=N)" in caplog.text
+
+
 def test_nodes_may_be_in_any_order_but_not_in_a_cycle():
     text = "g (float[32, 64] x, float[64, 48] w) => (float[] y) { y = MatMul(r, w) r = Relu(x) }"
     assert columns(read(text, "mma"), "m", "n", "k", "dtype") == [(32, 48, 64, "f32")]
