@@ -77,7 +77,7 @@ def _candidate(sheet: Sheet, row: Row) -> Recorded | str:
     values = {name: whole_number(c, 0, LARGEST_SIZE, cells[c]) for name, c in _KNOBS.items()}
     if not (values["tiles_m"] and values["tiles_n"]):
         return "of the VectorDistribute pipeline, where this space has TileAndFuse's"
-    is_timed = bool(cells[TIME])
+    is_timed = bool(cells[TIME] or cells.get("benchmark_status"))
     did = {step: boolean(step, True).parse(cells.get(step) or True) for step in _STEPS}
     # One that was queued and has no device was not reached within the tuner's time limit.
     was_run = did["to_benchmark"] and not (cells.get(_QUEUE) and cells.get(_DEVICE) == "")

@@ -59,11 +59,11 @@ def read_log(file: TextFile) -> Found:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Without blank lines and comments. One that ends in a backslash takes in the next."""
+    """Without blank lines and mere comments. One that ends in a backslash takes in the next."""
     number = 1
     for found in _LINE.finditer(text):
         line = found[0].strip()
-        if line.strip(',;"\x1a') and not line.startswith("#"):
+        if line.strip(',;"\x1a') and (not line.startswith("#") or _COMMAND.search(line)):
             yield number, re.sub(r"\\\s*\n", " ", line) if "\n" in line else line
         number += found[0].count("\n")
 
@@ -128,6 +128,9 @@ class _Log:
 
     def read_commands(self, number: int, line: str, repeats: int) -> None:
         self.awaits_row = False
+        if line.startswith("#"):
+            self.calls.skip("commands in comments")
+            return
         before, *parts = _COMMAND.split(line)
         count = repeats * self._count(line, before)
         for tool, rest in zip(parts[::2], parts[1::2], strict=True):

@@ -115,6 +115,7 @@ def test_the_tuners_candidates_become_schedules(caplog):
         (CANDIDATES, "--target mi300x", "dtype=f16"),
         (CANDIDATES, "--target gfx1201 dtype=f16", "line 3: gfx1201 has no 32x32x8"),
         (CANDIDATES.replace("knob_tile_k", "x"), "--target mi300x", '"knob_tile_k" is missing'),
+        (CANDIDATES.replace("18.4", ""), "--target mi300x dtype=f16", "line 2: benchmark_time_us"),
         ("cfg.M,cfg.sg_m_cnt,benchmark_time_ms\n128,2,55\n", "--target mi300x", "an early"),
     ],
 )

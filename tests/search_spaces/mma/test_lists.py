@@ -103,6 +103,7 @@ def test_a_log_of_commands_counts_each_call_and_not_its_output(caplog):
         "24x40x8 f32 nn count=7",
     ]
     assert "skipped 1 calls of axpy" in caplog.text
+    assert "skipped 1 commands in comments" in caplog.text
     assert read(BENCH_LOG * 2)[:2] == [
         "96x768x3072 bf16 nt count=6",
         "128x64x32 f16 tn batch=12 count=2",
