@@ -11,9 +11,11 @@ from autotune._cli.printing import print_csv
 
 
 def command(
-    space: arguments.Space,
+    space: Annotated[
+        str, Argument(metavar="SPACE", help="A built-in space, or one that a study declares.")
+    ],
     words: Annotated[
-        list[str] | None, Argument(metavar="FILE... [KEY=VALUE...]", show_default=False)
+        list[str] | None, Argument(metavar="FILE|KEY=VALUE", show_default=False)
     ] = None,
     workload: arguments.Workload = None,
     dim: arguments.Dims = None,
