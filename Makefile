@@ -14,7 +14,7 @@ endif
 .PHONY: run test lint
 
 run: $(VENV)/installed
-	$(BIN)/autotune run studies/llama3_gemms.toml
+	$(BIN)/autotune run studies/transformers.toml
 
 test: $(VENV)/installed-test
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal

@@ -20,6 +20,7 @@ from autotune._api.studies import studies as studies
 from autotune._api.table import table as table
 from autotune._api.targets import targets as targets
 from autotune._api.tune import tune as tune
+from autotune._api.tune_many import tune_many as tune_many
 from autotune._api.verify import verify as verify
 from autotune._api.workload import workload as workload
 from autotune._core.plugin import Plugin as Plugin

@@ -22,7 +22,9 @@ from autotune._core.records import key
 from autotune._evidence.reader import Reader
 from autotune._evidence.stored_context import stored_context
 from autotune._store.store import open_store
-from autotune._tables.learn.learning import Learner
+from autotune._tables.learn.learning import in_order
+from autotune._tables.learn.rules import fit_rules
+from autotune._tables.table import Limits
 from search_spaces.declared.recorded import plain_value
 from search_spaces.expressions.tree import evaluate
 
@@ -74,7 +76,7 @@ def stored(rows):
 
 def table(context, cases, seed=0):
     """The rules that `autotune table` writes, without its own cross-validation."""
-    rules = Learner(context, cases, RULES, seed=seed).fit().rules()
+    rules = fit_rules(context, in_order(cases), Limits(RULES), seed=seed).rules()
 
     def choose(problem):
         values = dict(zip(PROBLEM, problem, strict=True))

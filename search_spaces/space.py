@@ -13,6 +13,7 @@ from search_spaces.fields import (
     JsonObject,
     Options,
     Problem,
+    Value,
     describe,
     parse_fields,
 )
@@ -136,6 +137,18 @@ class SearchSpace(ABC):
         config only to problems that it was found legal for.
         """
         return None
+
+    def cost_terms(self, config: Config, target: Target) -> Mapping[str, Expression | str]:
+        """Quantities of a problem under this config, by name, for a scored table's formulas.
+
+        `tiles` (the independent pieces of work) and `steps` (the length of each) replace those
+        that are otherwise found from the results. Any other is a term that a cost may grow with.
+        """
+        return {}
+
+    def derived(self, config: Config, target: Target) -> Mapping[str, Value]:
+        """What the compiler needs that follows from a config, for a table's header to hold."""
+        return {}
 
     def summarize_problem(self, problem: Problem) -> str:
         return describe(problem)

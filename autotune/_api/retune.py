@@ -14,6 +14,7 @@ from autotune._retune.header import header
 from autotune._retune.results import RetuneReport
 from autotune._retune.retuning import Retuning
 from autotune._retune.selection import choose_heuristic, choose_parameters
+from autotune._retune.stamp import Stamp, stamped
 from autotune._search.progress import Progress
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
@@ -83,7 +84,16 @@ def retune(
         )
         results = [job.run(context, each) for context, each in zip(contexts, names, strict=True)]
     path = Path(out, f"{safe_stem(space, rule.name)}_retuned.hpp")
-    write_file(path, header(rule, contexts, results))
+    values = {
+        result.target: {
+            name: change.new
+            for name, change in result.parameters.items()
+            if change.new != change.old
+        }
+        for result in results
+    }
+    stamp = Stamp(space, rule.name, dict(options or {}), values)
+    write_file(path, stamped(header(rule, contexts, results), stamp))
     return RetuneReport(space=space, targets=results, files=[path])
 
 

@@ -25,6 +25,7 @@ def run(
     *,
     target: TargetName | Sequence[TargetName] = (),
     budget: int | None = None,
+    total: int | None = None,
     time_limit: float | None = None,
     seed: int | None = None,
     jobs: int | None = None,
@@ -38,7 +39,9 @@ def run(
 
     On Ctrl-C it raises Interrupted, a KeyboardInterrupt whose `report` has the best so far.
     """
-    loaded = load_study(study, as_list(target), budget=budget, seed=seed, time_limit=time_limit)
+    loaded = load_study(
+        study, as_list(target), budget=budget, total=total, seed=seed, time_limit=time_limit
+    )
     make_folder(Path(out))
     local = Workers(1 if jobs is None else jobs)
     with (

@@ -4,15 +4,12 @@ import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from optuna.samplers import BaseSampler
 
-from autotune._api.arguments import as_list
-from autotune._core import registry
-from autotune._core.context import Context, TargetName
-from autotune._core.plugin import Plugin
+from autotune._api.measuring import context_and_runner, search_settings
+from autotune._core.context import TargetName
 from autotune._core.records import Entry, Purpose, Record
 from autotune._core.results import Trial, TuneResult
 from autotune._evidence.tallies import samples_of
@@ -20,22 +17,16 @@ from autotune._evidence.weighing import Evidence
 from autotune._search import phases
 from autotune._search.answers import cases_of, result_of, skipped_by
 from autotune._search.execution.workers import Workers
-from autotune._search.plan import SearchSettings
 from autotune._search.strategies.samplers import SAMPLERS
 from autotune._search.tuning import Tuning
 from autotune._store.connection import Location
 from autotune._store.store import open_store
-from autotune._study.spaces import plugin_for
 from runners.generic.function import Measure
-from runners.generic.function_settings import function_runner
-from runners.generic.settings import Measuring
 from runners.runner import Status
 from search_spaces.declared.declaration import Space, scalar
-from search_spaces.errors import InputError, NoResultError, at, unknown
+from search_spaces.errors import NoResultError, at, unknown
 from search_spaces.fields import Given
-from search_spaces.files.sections import validated
 from search_spaces.files.text import File
-from search_spaces.target import Target
 
 
 def tune(
@@ -70,31 +61,30 @@ def tune(
     `target` is a label, a TOML file, or a mapping of figures with a "name".
     Raises NoResultError if no config succeeds.
     """
-    if not callable(measure):
-        raise InputError("measure must be a function of a problem and a config.")
     if not isinstance(sampler, BaseSampler) and sampler not in SAMPLERS:
         raise unknown("sampler", sampler, SAMPLERS)
     with at("problem"):
         values = {name: scalar(value) for name, value in (problem or {}).items()}
-    plugin = registry.load(space) if isinstance(space, str) else plugin_for(space, [values], unit)
-    context = Context.of(plugin, _target(plugin, target))
-    measuring = {
-        "unit": unit if isinstance(unit, str) else dict(unit),
-        "objective": objective,
-        "direction": direction,
-        "bounds": bounds if isinstance(bounds, str) else list(bounds),
-        "warmup": warmup,
-        "repeats": repeats,
-        "timeout": timeout,
-        "version": str(version),
-        "watch": [str(file) for file in as_list(watch)],
-    }
-    runner = function_runner(measure, validated(Measuring, measuring), plugin.space, Path())
-    search = _search_settings(budget=budget, seed=seed, time_limit=time_limit)
+    context, runner = context_and_runner(
+        space,
+        measure,
+        [values],
+        target,
+        unit=unit,
+        objective=objective,
+        direction=direction,
+        bounds=bounds,
+        warmup=warmup,
+        repeats=repeats,
+        timeout=timeout,
+        version=version,
+        watch=watch,
+    )
+    search = search_settings(budget=budget, seed=seed, time_limit=time_limit)
     workers = Workers(jobs)
     plan = replace(search.plan(runner, jobs), sampler=sampler, retry_failed=retry_failed)
     sampler_name = sampler if isinstance(sampler, str) else type(sampler).__name__
-    entry = Entry(plugin.space.problem(values))
+    entry = Entry(context.space.problem(values))
     with open_store(db, create=True) as store:
         tuning = Tuning.begin(
             store,
@@ -102,7 +92,7 @@ def tune(
             entries=[entry],
             runner=runner,
             workers=workers,
-            name=plugin.space.name,
+            name=context.space.name,
             settings=search.model_dump() | {"sampler": sampler_name},
         )
         phases.search(tuning, plan, time_limit or math.inf)
@@ -111,28 +101,10 @@ def tune(
         return _tune_result(tuning)
 
 
-def _target(plugin: Plugin, given: TargetName | Given) -> TargetName | Target:
-    if not isinstance(given, Mapping):
-        return given
-    if not plugin.space.is_users:
-        raise InputError("a built-in space's target is a name or a TOML file.")
-    if "name" not in given:
-        raise InputError('target: key "name" is missing.')
-    with at("target"):
-        figures = {name: scalar(value) for name, value in given.items() if name != "name"}
-    return Target(str(given["name"]), figures)
-
-
-def _search_settings(**numbers: float | None) -> SearchSettings:
-    """A numpy number is taken as the Python number that it holds."""
-    given = {name: scalar(value) for name, value in numbers.items() if value is not None}
-    return validated(SearchSettings, given)
-
-
 def _tune_result(tuning: Tuning) -> TuneResult:
     cases = cases_of(tuning)
     if not cases:
-        raise NoResultError(skipped_by(tuning, cases)[0].reason)
+        raise NoResultError(skipped_by(tuning, ())[0].reason)
     (case,) = cases
     records = tuning.records(case.entry.problem)
     latest = {r.config_key: r for r in records if r.source_id == tuning.source.id}

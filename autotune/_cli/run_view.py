@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from autotune._cli.printing import number, print_columns
 from autotune._core import registry
-from autotune._core.results import Result, RunReport, Skipped
+from autotune._core.results import Result, RunReport, Skipped, TableSummary
 from search_spaces.fields import Config, Problem, describe
 
 MOST_ROWS = 200
@@ -30,14 +30,19 @@ def print_run(report: RunReport) -> None:
     words, marks = _Words(report.space), dict[str, int]()
     everything: list[Result | Skipped] = [*report.results, *report.skipped]
     for target in dict.fromkeys(each.target for each in everything):
-        if results := [result for result in report.results if result.target == target]:
+        results = [result for result in report.results if result.target == target]
+        table = next((each for each in report.tables if each.target == target), None)
+        if report.total and table:
+            _print_table(table)
+        elif results:
             _print_target(results, words, marks)
         for skipped in (each for each in report.skipped if each.target == target):
             label = f"{skipped.name} {words.problem(skipped.problem)}".strip()
             print(f"{target}: no config{f' for {label}' if label else ''}. {skipped.reason}")
         print()
     _print_notes(marks)
-    for line in filter(None, [words.legend, report.accuracy] if report.results else []):
+    legend = "" if report.total else words.legend
+    for line in filter(None, [legend, report.accuracy] if report.results else []):
         print(line)
     if any(not result.validated for result in report.results):
         print("Unvalidated: no real measurement covers configs like that row's.")
@@ -50,6 +55,21 @@ def print_run(report: RunReport) -> None:
     print(counts + "".join(f", {count} {what}" for what, count in extra.items() if count) + ".")
     for path in report.files:
         print(f"Wrote {path}")
+
+
+def _print_table(table: TableSummary) -> None:
+    """A study of a whole workload is for its table, so it shows that, and no row a problem."""
+    kind = "scored rows" if table.kind == "scored" else "rules"
+    print(f"{table.target}: {table.rows} {kind} from {table.problems:,} problems, {table.evidence}")
+    rows = []
+    if table.speedup is not None:
+        worst = f", {table.worst_speedup:.2f}x at worst" if table.worst_speedup else ""
+        rows.append(["gain over the default", f"{table.speedup:.2f}x"])
+        rows.append(["over 10% slower", f"{table.much_slower_share:.1%} of the problems{worst}"])
+    if table.share_of_best is not None:
+        rows.append(["share of the best found", f"{table.share_of_best:.2f}"])
+        print(f"On {table.left_out} that it left out:")
+    print_columns([[f"  {label}", figure] for label, figure in rows])
 
 
 def print_results(space: str, results: Sequence[Result]) -> None:

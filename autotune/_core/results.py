@@ -73,6 +73,26 @@ class Skipped:
 
 
 @dataclass(frozen=True, kw_only=True)
+class TableSummary:
+    """A target's table, and how it did on the problems that it left out."""
+
+    target: str
+    kind: str
+    rows: int
+    problems: int
+    evidence: str
+    reach: str
+    left_out: str
+    share_of_best: float | None
+    """Of the best that the study found. This and the rest are None for a table of one problem."""
+    speedup: float | None
+    much_slower_share: float | None
+    """Of the problems, those that lose more than a tenth to the baseline."""
+    worst_speedup: float | None
+    """None where no problem loses."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunReport:
     space: str
     evaluated: int
@@ -91,6 +111,9 @@ class RunReport:
     skipped: Sequence[Skipped]
     accuracy: str
     """The known error of the source; empty for a measurement."""
+    total: int | None = None
+    """The cap on each target's calls, in a study of the workload as a whole."""
+    tables: Sequence[TableSummary] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,14 +6,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from autotune._core.conditions import features_of
+from autotune._evidence.weighing import Case
 from autotune._report.plot import WIDE, Card, Listing, Plot, thinned
 from autotune._report.scales import Scale, percent
 from autotune._report.target_data import TargetData
 from autotune._tables.description import condition_text
-from autotune._tables.guards import features_of
-from autotune._tables.learn.learning import FOLD_EFFORT, FOLDS, Learner
-from autotune._tables.scoring import TablePick, columns_of, quality
-from autotune._tables.table import DEFAULT_MAX_RULES
+from autotune._tables.learn.families import folds_of
+from autotune._tables.learn.learning import FOLD_EFFORT, in_order
+from autotune._tables.learn.reach import confined
+from autotune._tables.learn.rules import fit_rules
+from autotune._tables.learn.scored.selection import fit_scored
+from autotune._tables.learn.scored.vocabulary import vocabulary_of
+from autotune._tables.rows import Rule
+from autotune._tables.scoring import TablePick, picks, problem_columns, quality
+from autotune._tables.table import DEFAULT_MAX_RULES, Limits
 from search_spaces.expressions.conditions import shared_terms
 from search_spaces.expressions.tree import (
     Constant,
@@ -29,6 +36,7 @@ COLOURS = 16
 FEWEST_LEVELS = 4
 MOST_NUMBERED = 90
 LONGEST_CURVE = 32
+SCORED_LENGTHS = (2, 4, 8, 16)
 LONGEST_AXIS_NAME = 70
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
@@ -50,7 +58,7 @@ def _map_axes(data: TargetData) -> list[tuple[str, list[float]]]:
             match term:
                 case Operation("<=" | ">", (feature, Constant())) if term not in shared:
                     uses[feature] += won[number]
-    columns = columns_of({f.name: f.default for f in space.problem_fields}, data.cases)
+    columns = problem_columns(data.context, data.cases)
     found: dict[Expression, list[float]] = {}
     for feature in dict.fromkeys([*(each for each, _ in uses.most_common()), *features_of(space)]):
         values = np.broadcast_to(evaluate(feature, columns), len(data.cases)).tolist()
@@ -129,23 +137,35 @@ def map_card(data: TargetData) -> Card:
     return Card("Which rule wins where", lead, plots, listing, wide=True)
 
 
+def _shorter_tables(data: TargetData, cases: Sequence[Case], most: int) -> dict[int, list[Rule]]:
+    """Tables of the shown one's kind and reach, by a limit on their rows."""
+    context = data.context
+    if data.table.kind == "scored":
+        vocabulary = vocabulary_of(context, cases)
+        counts = sorted({most, *(count for count in SCORED_LENGTHS if count < most)})
+        tables = {count: fit_scored(context, cases, Limits(count), vocabulary) for count in counts}
+    else:
+        tables = fit_rules(context, cases, Limits(most), effort=FOLD_EFFORT).shorter()
+    return {n: confined(context, rules, cases, data.table.reach) for n, rules in tables.items()}
+
+
 def length_card(data: TargetData) -> Card:
     title, table = "Quality against the number of rules", data.table
     if len(data.cases) < 2:
         return Card(title, "One problem needs one rule.")
     most = min(max(DEFAULT_MAX_RULES, len(table.rules)), LONGEST_CURVE)
-    learner = Learner(data.context, data.cases, most)
+    context, cases = data.context, in_order(data.cases)
     held_out: dict[int, list[TablePick]] = defaultdict(list)
-    for fit, rest in learner.folds(FOLDS):
-        for count, rules in fit.shorter().items():
-            held_out[count] += learner.picks(rules, rest)
-    shorter = learner.fit(FOLD_EFFORT).shorter()
-    fitted = {count: learner.picks(rules, learner.cases) for count, rules in shorter.items()}
+    for own, judged in folds_of(context, cases).splits:
+        for count, rules in _shorter_tables(data, own, most).items():
+            held_out[count] += picks(context, rules, judged)
+    shorter = _shorter_tables(data, cases, most)
+    fitted = {count: picks(context, rules, cases) for count, rules in shorter.items()}
     curves = {
         style: [(count, quality(chosen).geometric_mean) for count, chosen in sorted(each.items())]
         for style, each in (("second", fitted), ("main", held_out))
     }
-    unruled = quality(learner.picks([], learner.cases))
+    unruled = quality(picks(context, [], cases))
     baseline = [] if unruled.speedup is None else [unruled.geometric_mean]
     shares = [1, 0.97, *baseline, *(share for curve in curves.values() for _, share in curve)]
     x = Scale.over("rules, at most", [1, *fitted], whole=True)

@@ -12,7 +12,7 @@ from autotune._retune.results import Retuned, recall
 from autotune._store.store import Store
 from autotune._tables.learn.learning import learn_table
 from autotune._tables.scoring import TablePick, picks
-from autotune._tables.table import DEFAULT_MAX_RULES, Table
+from autotune._tables.table import Limits, Table
 from search_spaces.fields import Config
 
 
@@ -55,9 +55,7 @@ class TargetData:
 
     @cached_property
     def table(self) -> Table:
-        return self.stored_table or learn_table(
-            self.context, self.cases, max_rules=DEFAULT_MAX_RULES
-        )
+        return self.stored_table or learn_table(self.context, self.cases, Limits())
 
     @cached_property
     def picks(self) -> list[TablePick]:

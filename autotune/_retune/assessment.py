@@ -17,6 +17,8 @@ from search_spaces.fields import Config
 from search_spaces.heuristic import Parameters
 
 FOLDS = 5
+MOST_SLOWDOWN = 1.5
+"""Of any one problem, under values that gain nothing on held-out ones."""
 log = logging.getLogger("autotune")
 
 
@@ -35,12 +37,22 @@ def assess(
     values, held_out = fit.best(), _cross_validate(landscape, progress)
     old, new = (landscape.times(each, everything).costs for each in (landscape.stock, values))
     is_repair = np.isinf(new).sum() < np.isinf(old).sum()
-    if is_sample and not is_repair and _ratio(old, held_out) < 1 - TIE_MARGIN:
-        if moved := [f"{n} = {values[n]:,}" for n in names if values[n] != landscape.stock[n]]:
+    slowdown = _worst_slowdown(old, new)
+    gains_nothing = _ratio(old, held_out) < 1 + TIE_MARGIN
+    # A user's own workload may be all that they run, so there only a harmful guess is refused.
+    is_harmful = slowdown > MOST_SLOWDOWN and len(rows) >= FOLDS and bool(landscape.choices)
+    if gains_nothing and not is_repair and (is_sample or is_harmful):
+        moved = [f"{n} = {values[n]:,}" for n in names if values[n] != landscape.stock[n]]
+        if moved:
             log.warning(
-                "%s: the stock values are kept. %s would give %.2fx on the built-in problems, but "
-                "fitting gives %.2fx on held-out ones. Give --workload to fit your own.",
-                *(context.target.name, ", ".join(moved), _ratio(old, new), _ratio(old, held_out)),
+                "%s: the stock values are kept. %s would give %.2fx on these problems and slow one "
+                "by %.2fx, but fitting gives %.2fx on held-out ones. %s",
+                context.target.name,
+                ", ".join(moved),
+                _ratio(old, new),
+                slowdown,
+                _ratio(old, held_out),
+                "Give --workload to fit your own." if is_sample else "A table may do better.",
             )
         values, new = landscape.stock, old
     if values == landscape.stock:
@@ -97,6 +109,11 @@ def _ratio(before: Floats, after: Floats) -> float:
         return 1.0
     before, after = (np.where(np.isinf(a), b, a) for a, b in ((before, after), (after, before)))
     return float(before[known].sum() / after[known].sum())
+
+
+def _worst_slowdown(before: Floats, after: Floats) -> float:
+    known = np.isfinite(before) & np.isfinite(after)
+    return float((after[known] / before[known]).max(initial=1))
 
 
 def _change(fit: ConstantsFit, values: Parameters, name: str) -> Change:

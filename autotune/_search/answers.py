@@ -46,8 +46,8 @@ def result_of(tuning: Tuning, case: Case) -> Result:
     return replace(result, name=case.entry.name, notes=tuple(notes), alternatives=alternatives)
 
 
-def skipped_by(tuning: Tuning, cases: Sequence[Case]) -> list[Skipped]:
-    answered = {key(case.entry.problem) for case in cases}
+def skipped_by(tuning: Tuning, results: Sequence[Result]) -> list[Skipped]:
+    answered = {key(result.problem) for result in results}
     return [
         Skipped(
             target=tuning.context.target.name,
@@ -68,6 +68,11 @@ def _why_skipped(tuning: Tuning, problem: Problem) -> str:
     if failures:
         first = failures[0]
         reasons.append(f"No config succeeded. The first failure ({first.status}): {first.log}")
+    elif not (own_first or reasons) and tuning.evaluator.failures:
+        first = tuning.evaluator.failures[0]
+        reasons.append(
+            f"It was not tried. The first failure elsewhere ({first.status}): {first.log}"
+        )
     for label, evidence in _alternatives(tuning, problem):
         best = space.summarize_config(space.config(evidence.winner.config))
         reasons.append(f"Best of {label}: {best}.")

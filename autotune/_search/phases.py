@@ -18,6 +18,7 @@ from search_spaces.fields import Config, Problem
 
 LEADERS_REMEASURED = 4
 REMEASUREMENTS = 2
+MOST_REMEASURED = (LEADERS_REMEASURED + 2) * REMEASUREMENTS
 
 
 def search(tuning: Tuning, plan: Plan, seconds: float = math.inf) -> None:
@@ -133,6 +134,8 @@ def verify(tuning: Tuning, verifier: Runner) -> None:
                 return
             yield [tuning.context.space.config(evidence.winner.config)]
 
+    checking.evaluator.calls_left = tuning.evaluator.calls_left
     checking.drive(Purpose.VERIFY, steps)
+    tuning.evaluator.calls_left = checking.evaluator.calls_left
     tuning.verified += checking.evaluator.calls[Purpose.VERIFY]
     checking.finish()

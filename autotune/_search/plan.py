@@ -28,10 +28,17 @@ class SearchSettings(Section):
     """A study's `[search]`."""
 
     budget: int | None = Field(default=None, ge=1)
+    total: int | None = Field(default=None, ge=1)
     time_limit: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     seed: int = Field(default=0, ge=0)
     sampler: str = "guided"
     batch: int | None = Field(default=None, ge=1, le=MOST_JOBS)
+
+    def total_for(self, problems: int) -> int | None:
+        """A budget beside a total also caps it, at so many calls a problem."""
+        if self.total and self.budget:
+            return min(self.total, self.budget * problems)
+        return self.total
 
     def plan(self, runner: Runner, jobs: int) -> Plan:
         default_budget = UNLIMITED if self.time_limit else DEFAULT_BUDGET

@@ -1,5 +1,6 @@
 """Takes a study through its phases on each target, writes its files, and reports."""
 
+import logging
 import math
 import time
 from collections import Counter
@@ -19,9 +20,15 @@ from autotune._search.progress import Progress
 from autotune._search.tuning import Tuning
 from autotune._store.store import Store
 from autotune._study.study_file import Study
+from autotune._study.whole_workload import tune_whole, with_table_results
+from autotune._tables.description import summary_of
 from autotune._tables.emit.outputs import Tuned, safe_stem, write_outputs
-from autotune._tables.learn.learning import learn_table, shortlist
+from autotune._tables.learn.learning import learn_table
+from autotune._tables.learn.rules import SHORTLIST_PER_RULE, shortlist
 from autotune._tables.stored import remember
+from autotune._tables.table import Table
+
+log = logging.getLogger("autotune")
 
 
 @dataclass(kw_only=True)
@@ -37,11 +44,13 @@ class StudyRun:
     _tunings: list[Tuning] = field(default_factory=list, init=False)
     _cases: dict[str, Sequence[Case]] = field(default_factory=dict, init=False)
     """Of each target whose phases are over, by its name."""
+    _tables: dict[str, Table] = field(default_factory=dict, init=False)
     _files: list[Path] = field(default_factory=list, init=False)
 
     def tune_every_target(self) -> None:
         """Each target has an equal share of the time that is left when it begins."""
         contexts = self.study.contexts
+        self._say_most_calls()
         end = time.monotonic() + (self.study.search.time_limit or math.inf)
         for position, context in enumerate(contexts):
             seconds = (end - time.monotonic()) / (len(contexts) - position)
@@ -52,6 +61,32 @@ class StudyRun:
             self._cases[context.target.name] = cases
             self._files += self._write_files(tuning, cases)
             tuning.finish()
+
+    @property
+    def _total(self) -> int | None:
+        return self.study.search.total_for(len(self.study.entries))
+
+    @property
+    def _compares_shortlist(self) -> bool:
+        return bool(self.study.tables.formats) and len(self.study.entries) > 1
+
+    def _say_most_calls(self) -> None:
+        """A budget is for one problem's search, and a study makes more calls than that."""
+        study, problems = self.study, len(self.study.entries)
+        if self._total or self.plan.budget == UNLIMITED or study.runner.policy.predicts:
+            return
+        others = max(len(study.contexts[0].alternatives(entry.problem)) for entry in study.entries)
+        each = {"to search": self.plan.budget * (1 + others)}
+        if self._compares_shortlist:
+            each["for the table"] = SHORTLIST_PER_RULE * study.tables.max_rules
+        if study.runner.noisy:
+            each["to measure again"] = phases.MOST_REMEASURED
+        if len(each) > 1:
+            log.warning(
+                "up to %s runner calls a target: %s. `--total N` caps them all.",
+                f"{problems * sum(each.values()):,}",
+                ", ".join(f"{problems * calls:,} {purpose}" for purpose, calls in each.items()),
+            )
 
     def _begin(self, context: Context) -> Tuning:
         settings = self.study.search.model_dump() | {
@@ -72,10 +107,20 @@ class StudyRun:
 
     def _run_phases(self, tuning: Tuning, seconds: float) -> None:
         study = self.study
+        if self._total:
+            tune_whole(
+                tuning,
+                self.plan,
+                total=self._total,
+                tables=study.tables,
+                seconds=seconds,
+                verifier=study.verifier,
+            )
+            return
         phases.search(tuning, self.plan, seconds)
         if study.verifier:
             phases.verify(tuning, study.verifier)
-        if study.tables.formats and len(study.entries) > 1:
+        if self._compares_shortlist:
             self._compare_shortlist(tuning)
         phases.remeasure(tuning)
         if study.verifier:
@@ -98,11 +143,10 @@ class StudyRun:
         learned_from = cases or next(iter(alternatives.values()), ())
         if not (formats and learned_from):
             return []
-        table = learn_table(
-            context, learned_from, max_rules=tables.max_rules, max_configs=tables.max_configs
-        )
+        table = learn_table(context, learned_from, tables.limits, tables.kind)
         if cases:
             remember(self.store, table, cases)
+            self._tables[context.target.name] = table
         tuned = Tuned(
             stem=safe_stem(self.study.name, context.target.name),
             context=context,
@@ -125,9 +169,13 @@ class StudyRun:
         for tuning in self._tunings:
             cases = self._cases.get(tuning.context.target.name) or cases_of(tuning)
             calls += tuning.evaluator.calls
-            results += [result_of(tuning, case) for case in cases]
+            found = [result_of(tuning, case) for case in cases]
+            table = self._tables.get(tuning.context.target.name)
+            if self._total and table:
+                found = with_table_results(tuning, found, table)
+            results += found
             if not interrupted:
-                skipped += skipped_by(tuning, cases)
+                skipped += skipped_by(tuning, found)
         return RunReport(
             space=self.study.contexts[0].space.name,
             evaluated=calls[Purpose.SEARCH],
@@ -140,4 +188,6 @@ class StudyRun:
             results=results,
             skipped=skipped,
             accuracy=self.study.runner.accuracy,
+            total=self._total,
+            tables=[summary_of(table) for table in self._tables.values()],
         )

@@ -75,7 +75,12 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
             names = [] if targets else given.targets
             found = [plugin.space.target(str(path.parent / n) if is_file(n) else n) for n in names]
     found += [plugin.space.target(str(target)) for target in targets] + ([local] if local else [])
-    overrides = {name: value for name, value in search.items() if value is not None}
+    overrides: dict[str, float | None] = {
+        name: value for name, value in search.items() if value is not None
+    }
+    if "total" in overrides:
+        # The file's budget would cap a total that was asked for outright.
+        overrides = {"budget": None} | overrides
     return Study(
         name=path.stem,
         contexts=[

@@ -1,17 +1,19 @@
-"""Scores a table's file against the store, alone or beside another."""
+"""Reads a table's file, and judges its picks, alone or beside another's."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Protocol
 
 from autotune._core.context import Context
-from autotune._evidence.weighing import TIE_MARGIN
-from autotune._tables.description import condition_text, counted
-from autotune._tables.scoring import TablePick, quality
-from autotune._tables.table import Quality, Rule, Table
+from autotune._evidence.weighing import TIE_MARGIN, Case
+from autotune._tables.description import counted, rule_text
+from autotune._tables.rows import chosen_row
+from autotune._tables.scoring import TablePick, picks, quality
+from autotune._tables.table import Quality, Table
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.tree import names
-from search_spaces.fields import Config, Problem, describe
+from search_spaces.fields import Config, Problem
 from search_spaces.files.text import File, parse_json, read_text
 
 LARGEST_BYTES = 2**24
@@ -49,6 +51,10 @@ class TableCheck:
     faults: Sequence[str]
     """Why the table fails the check; empty if it passes."""
     compared: Comparison | None
+    evaluated: int = 0
+    """Runner calls that a workload needed."""
+    outside: int = 0
+    """The problems that lie outside the ranges that the table was fitted on."""
 
 
 def read_table(file: File) -> Table:
@@ -72,18 +78,51 @@ def read_table(file: File) -> Table:
     return found
 
 
-def rules_in_context(found: Table, context: Context) -> list[Rule]:
-    """Its rules, checked against the space as it is today."""
-    space, rules = context.space, []
-    if found.space != space.name:
-        raise InputError(f'it is a table for space "{found.space}", not "{space.name}".')
-    columns = [field.name for field in space.problem_fields]
-    for number, rule in enumerate(found.rules, 1):
-        with at(f"rule {number}"):
-            for name in sorted(names(rule.when) - set(columns), key=str):
-                raise unknown("column", name, columns)
-            rules.append(replace(rule, config=space.config(rule.config)))
-    return rules
+class Chooser(Protocol):
+    """What is checked: a table, or a heuristic's retuned constants."""
+
+    @property
+    def lines(self) -> Sequence[str]:
+        """Its parts as text, for a comparison with another."""
+
+    @property
+    def configs(self) -> Sequence[Config]:
+        """Those that it chooses among, if they are few."""
+
+    def choose(self, problem: Problem) -> Config | None: ...
+
+    def picks(self, cases: Sequence[Case]) -> list[TablePick]: ...
+
+
+class TableChooser:
+    def __init__(self, table: Table, context: Context) -> None:
+        """Checks the table against the space as it is today."""
+        space = context.space
+        if table.space != space.name:
+            raise InputError(f'it is a table for space "{table.space}", not "{space.name}".')
+        columns = [field.name for field in space.problem_fields]
+        rules = []
+        for number, rule in enumerate(table.rules, 1):
+            with at(f"rule {number}"):
+                named = set().union(*map(names, rule.expressions)) - rule.quantities.keys()
+                for name in sorted(named - set(columns), key=str):
+                    raise unknown("column", name, columns)
+                is_baseline = rule.cost and not rule.config
+                rules.append(
+                    rule if is_baseline else replace(rule, config=space.config(rule.config))
+                )
+        self._context = context
+        self._rules = rules
+        self.lines = [rule_text(rule) for rule in rules]
+        self.configs = [rule.config for rule in rules if rule.config]
+
+    def choose(self, problem: Problem) -> Config | None:
+        defaults = {field.name: field.default for field in self._context.space.problem_fields}
+        row = chosen_row(self._rules, defaults | problem)
+        return row.config if row and row.config else None
+
+    def picks(self, cases: Sequence[Case]) -> list[TablePick]:
+        return picks(self._context, self._rules, cases)
 
 
 def faults_of(found: Quality, max_loss: float | None) -> list[str]:
@@ -96,11 +135,9 @@ def faults_of(found: Quality, max_loss: float | None) -> list[str]:
 
 
 def comparison(
-    rules: Sequence[Sequence[Rule]], new: Sequence[TablePick], old: Sequence[TablePick]
+    now: Sequence[str], before: Sequence[str], new: Sequence[TablePick], old: Sequence[TablePick]
 ) -> Comparison:
-    now, before = (
-        [f"{condition_text(r.when)}: {describe(r.config)}" for r in own] for own in rules
-    )
+    """Takes each table's lines, then each one's picks."""
     changes = [
         ConfigChange(one.problem, other.config, one.config, round(one.share / other.share, 4))
         for one, other in zip(new, old, strict=True)

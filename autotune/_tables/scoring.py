@@ -1,21 +1,21 @@
 """Scores rules against stored costs."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._evidence.weighing import TIE_MARGIN, Case
-from autotune._tables.table import Quality, Rule, Slower
+from autotune._tables.rows import Rule, chosen_rows
+from autotune._tables.table import Quality, Slower
 from search_spaces.configs import Array
-from search_spaces.expressions.conditions import Holds
 from search_spaces.fields import Config, Problem
 
 BEST_UNKNOWN_SHARE = 0.5
+MUCH_SLOWER = 1 / 1.1
 DIGITS = 4
 
 
@@ -44,6 +44,13 @@ class TablePick:
         return known and self.speedup is not None and self.speedup < 1 - TIE_MARGIN
 
 
+def problem_columns(context: Context, cases: Sequence[Case]) -> dict[str, Array]:
+    return {
+        field.name: np.array([case.entry.problem.get(field.name, field.default) for case in cases])
+        for field in context.space.problem_fields
+    }
+
+
 def pick(context: Context, case: Case, rule: int | None, config: Config | None) -> TablePick:
     evidence, name = case.evidence, key(config)
     tally = evidence.baseline if config is None else evidence.usable.get(name)
@@ -62,12 +69,14 @@ def pick(context: Context, case: Case, rule: int | None, config: Config | None) 
 
 
 def picks(context: Context, rules: Sequence[Rule], cases: Sequence[Case]) -> list[TablePick]:
-    columns = columns_of({f.name: f.default for f in context.space.problem_fields}, cases)
-    firsts = Holds(columns, len(cases)).first([rule.when for rule in rules]).tolist()
-    return [
-        pick(context, case, *((first, rules[first].config) if first < len(rules) else (None, None)))
-        for case, first in zip(cases, firsts, strict=True)
-    ]
+    rows = chosen_rows(rules, problem_columns(context, cases), len(cases)).tolist()
+    found = []
+    for case, row in zip(cases, rows, strict=True):
+        if row < len(rules) and rules[row].config:
+            found.append(pick(context, case, row, rules[row].config))
+        else:
+            found.append(pick(context, case, None, None))
+    return found
 
 
 def geometric_mean(weighted: Sequence[tuple[float, float]]) -> float | None:
@@ -96,12 +105,7 @@ def quality(chosen: Sequence[TablePick], most_listed: int | None = None) -> Qual
         ),
         speedup=geometric_mean([(p.speedup, weight) for p, weight in weighted if p.speedup]),
         slower_count=len(slower),
+        much_slower_count=sum((p.speedup or 0) < MUCH_SLOWER for p in slower),
+        baseline_count=sum(p.config is None for p in chosen),
         slower=[Slower(p.problem, round(p.speedup or 0, DIGITS)) for p in slower[:most_listed]],
     )
-
-
-def columns_of(defaults: Mapping[str, Any], cases: Sequence[Case]) -> dict[str, Array]:
-    return {
-        name: np.array([case.entry.problem.get(name, default) for case in cases])
-        for name, default in defaults.items()
-    }

@@ -1,17 +1,19 @@
-"""A rule table, and its JSON form."""
+"""A table, and its JSON form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 from autotune._tables.names import identifiers
+from autotune._tables.rows import Rule, chosen_row, is_scored
 from search_spaces.errors import InputError, at, unknown
-from search_spaces.expressions.conditions import renamed
 from search_spaces.expressions.parsing import parse
-from search_spaces.expressions.tree import Expression, evaluate, names, to_python
+from search_spaces.expressions.tree import Expression, names, to_python
 from search_spaces.fields import Config, Given, JsonObject, Problem
 
-FORMAT_VERSION = 1
+FORMAT_VERSIONS = {"rules": 1, "scored": 2}
+"""By kind, so that a reader of rules alone refuses a scored table."""
+KINDS = (*FORMAT_VERSIONS, "auto")
 DEFAULT_MAX_RULES = 16
 
 
@@ -25,9 +27,9 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Rule:
-    when: Expression
-    config: Config
+class Limits:
+    max_rules: int = DEFAULT_MAX_RULES
+    max_configs: int | None = None
 
 
 @dataclass(frozen=True)
@@ -58,11 +60,15 @@ class Quality:
     slower_count: int
     slower: Sequence[Slower]
     """The problems that lose to the baseline by more than a tie, worst first."""
+    much_slower_count: int | None = None
+    """Of those, how many lose more than a tenth. None in a table of the first release."""
+    baseline_count: int | None = None
+    """The problems that the table leaves to the compiler."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Table:
-    """The first rule that holds gives the config. With none, the compiler chooses."""
+    """Gives a problem its config: by the first rule that holds or, if scored, by the cheapest."""
 
     space: str
     target: str
@@ -79,17 +85,28 @@ class Table:
     """Best cost over chosen cost, as a geometric mean on the problems that it was fitted on."""
     held_out: Quality | None = None
     """By cross-validation; None for a table of one problem."""
+    left_out: str = "problems"
+    """What each fold of that left out whole: `problems`, `families` of them, or `models`."""
+    reach: str = "anywhere"
+    """Where it answers: `anywhere`, in its `range`, `near` its problems, or only the `tuned`."""
     rules: Sequence[Rule]
+
+    @property
+    def kind(self) -> str:
+        return "scored" if is_scored(self.rules) else "rules"
 
     @property
     def identifiers(self) -> dict[str, str]:
         """How each problem column is spelt in a condition's text."""
         return identifiers(column.name for column in self.problem_columns)
 
-    def conditions(self) -> list[Expression]:
-        """Each rule's condition, on the columns' identifiers."""
+    def spelt_rules(self) -> list[Rule]:
+        """The rules, on the columns' identifiers."""
         spellings = self.identifiers
-        return [renamed(rule.when, spellings) for rule in self.rules]
+        return [rule.renamed(spellings) for rule in self.rules]
+
+    def conditions(self) -> list[Expression]:
+        return [rule.when for rule in self.spelt_rules()]
 
     def _filled(self, problem: Given) -> dict[str, Any]:
         values = {c.name: problem.get(c.name, c.default) for c in self.problem_columns}
@@ -99,9 +116,9 @@ class Table:
         return values
 
     def select(self, /, **problem: Any) -> Config | None:
-        values = self._filled(problem)
-        matches = (rule for rule in self.rules if evaluate(rule.when, values))
-        return next((dict(rule.config) for rule in matches), None)
+        """None leaves the choice to the compiler."""
+        row = chosen_row(self.rules, self._filled(problem))
+        return dict(row.config) if row and row.config else None
 
     def spans(self, problem: Problem) -> bool:
         """Whether the problem lies within the range that the table was fitted on."""
@@ -116,7 +133,8 @@ class Table:
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": FORMAT_VERSIONS[self.kind],
+            "kind": self.kind,
             **vars(self),
             "problem_columns": [
                 asdict(column) | ({"identifier": spelt} if spelt != column.name else {})
@@ -126,16 +144,15 @@ class Table:
             ],
             "config_columns": list(map(asdict, self.config_columns)),
             "held_out": asdict(self.held_out) if self.held_out else None,
-            "rules": [
-                {"when": to_python(when), "config": rule.config}
-                for rule, when in zip(self.rules, self.conditions(), strict=True)
-            ],
+            "rules": [_rule_to_json(rule) for rule in self.spelt_rules()],
         }
 
     @classmethod
     def from_json(cls, content: JsonObject) -> "Table":
         fields = dict(content)
-        if (version := fields.pop("format_version")) > FORMAT_VERSION:
+        fields.pop("kind", None)
+        version = fields.pop("format_version")
+        if version > max(FORMAT_VERSIONS.values()):
             raise InputError(
                 f"table format {version} is newer than this autotune reads. Upgrade it."
             )
@@ -148,9 +165,36 @@ class Table:
         rules = []
         for number, rule in enumerate(fields["rules"], 1):
             with at(f"rule {number}"):
-                when = parse(rule["when"])
-                for name in sorted(names(when) - columns.keys()):
-                    raise unknown("column", name, columns)
-            rules.append(Rule(renamed(when, columns), dict(rule["config"])))
+                rules.append(_rule_from_json(rule, columns))
+        if is_scored(rules) and not all(rule.cost for rule in rules):
+            raise InputError("some of its rules have a cost and some have none.")
         fields["rules"] = rules
         return cls(**fields)
+
+
+def _rule_to_json(rule: Rule) -> JsonObject:
+    content: dict[str, Any] = {"when": to_python(rule.when), "config": rule.config or None}
+    if rule.cost:
+        content["quantities"] = {name: to_python(value) for name, value in rule.quantities.items()}
+        content["cost"] = to_python(rule.cost)
+    if rule.derived:
+        content["derived"] = rule.derived
+    return content
+
+
+def _rule_from_json(content: JsonObject, columns: Mapping[str, str]) -> Rule:
+    """`columns` gives each column's name by its identifier."""
+    quantities = {
+        name: _parsed(text, columns) for name, text in content.get("quantities", {}).items()
+    }
+    cost = _parsed(content["cost"], [*columns, *quantities]) if "cost" in content else None
+    config = {} if cost and content["config"] is None else dict(content["config"])
+    when = _parsed(content["when"], columns)
+    return Rule(when, config, cost, quantities, dict(content.get("derived", {}))).renamed(columns)
+
+
+def _parsed(text: str, known: Collection[str]) -> Expression:
+    expression = parse(text)
+    for name in sorted(names(expression) - set(known)):
+        raise unknown("column", name, known)
+    return expression

@@ -86,6 +86,30 @@ class Printer:
             return f"({self.truth(operands[0])}) ? ({self(operands[1])}) : ({self(operands[2])})"
         return self._arithmetic(expression)
 
+    def real(self, expression: Expression) -> str:
+        """Computed in doubles throughout, which cannot overflow and read as the formula does."""
+        match expression:
+            case Constant(int() | float() as value):
+                return repr(float(value))
+            case Operation("+" | "-" | "*" | "/" as symbol, (left, right)):
+                first, second = operand_texts(expression, self.real)
+                if not (self._is_real(left) or self._is_real(right)):
+                    first = f"(double){first}"
+                return f"{first} {symbol} {second}"
+            case Operation("ceil" | "floor" as symbol, (operand,)):
+                self.helpers.add("math")
+                return f"{'std::' if self.cpp else ''}{symbol}({self.real(operand)})"
+            case Operation("if", (condition, yes, no)):
+                return f"{self.truth(condition)} ? ({self.real(yes)}) : ({self.real(no)})"
+        return self(expression)
+
+    def _is_real(self, expression: Expression) -> bool:
+        """Whether `real` prints it as a double."""
+        match expression:
+            case Constant() | Operation("+" | "-" | "*" | "/" | "ceil" | "floor" | "if"):
+                return True
+        return self._type(expression) == "float"
+
     def truth(self, expression: Expression) -> str:
         kind = self._type(expression)
         if kind == "bool":

@@ -6,7 +6,7 @@ from search_spaces.configs import Array, Configs, Floats
 from search_spaces.errors import at
 from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of, compare
 from search_spaces.fields import Config, Given, Options, Problem, describe
-from search_spaces.mma import dma, doubt, enumeration, legality, problems, schedules
+from search_spaces.mma import dma, doubt, enumeration, legality, problems, schedules, table_terms
 from search_spaces.mma.gpu import gpu_of
 from search_spaces.mma.heuristics import HEURISTICS
 from search_spaces.mma.intrinsics import intrinsic
@@ -152,6 +152,12 @@ class MmaSpace(SearchSpace):
         elif problem["kind"] == "scaled":
             terms.append(compare("layout", "==", problem["layout"]))
         return all_of([*terms, *(_multiple(dim, tile[dim]) for dim in whole)])
+
+    def cost_terms(self, config: Config, target: Target) -> Mapping[str, str]:
+        return table_terms.cost_terms(_tile(config))
+
+    def derived(self, config: Config, target: Target) -> Mapping[str, int]:
+        return table_terms.lowering_sizes(config, _tile(config), gpu_of(target).subgroup_size)
 
     def summarize_problem(self, problem: Problem) -> str:
         usual = {field.name: field.default for field in self.problem_fields} | {"layout": ""}

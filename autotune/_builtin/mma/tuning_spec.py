@@ -11,8 +11,10 @@ from autotune._builtin.mma.spec_entries import SpecEntry, exact_entries
 from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._tables.emit.outputs import Tuned
-from autotune._tables.learn.learning import learn_table
+from autotune._tables.learn.learning import in_order
+from autotune._tables.learn.rules import fit_rules
 from autotune._tables.scoring import geometric_mean, pick
+from autotune._tables.table import Limits
 from runners.mma.iree.products import ROLE_NAMES, canonical
 from runners.mma.iree.ranges import FEATURES, ranges_for
 from runners.mma.iree.texts import SpecRule, spec_text
@@ -73,10 +75,10 @@ def _range_rules(tuned: Tuned, entries: Sequence[SpecEntry]) -> Iterator[SpecRul
     for entry in plain:
         forms[entry.product.maps, entry.product.elements].append(entry.case.entry.problem)
     cases = [entry.case for entry in plain]
-    table = learn_table(context, cases, max_rules=tuned.max_rules, features=FEATURES, folds=0)
+    rules = fit_rules(context, in_order(cases), Limits(tuned.max_rules), features=FEATURES).rules()
     problems = [case.entry.problem for case in cases]
     defaults = [entry.product for entry in entries if entry.config is None]
-    for number, learned in enumerate(table.rules, 1):
+    for number, learned in enumerate(rules, 1):
         for alike in forms.values():
             widest = ranges_for(learned.when, alike, problems)
             speedup = partial(_predicted_speedup, context, learned.config)

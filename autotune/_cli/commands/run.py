@@ -14,6 +14,9 @@ def command(
     study: Annotated[str, Argument(metavar="STUDY.toml")],
     target: arguments.Targets = None,
     budget: Annotated[int | None, Option(metavar="N", help="Configs to try a problem.")] = None,
+    total: Annotated[
+        int | None, Option(metavar="N", help="Search the workload as a whole, in N calls a target.")
+    ] = None,
     time_limit: Annotated[
         float | None, Option(metavar="SECONDS", help="For the whole study's search.")
     ] = None,
@@ -40,6 +43,7 @@ def command(
                 study,
                 target=target or (),
                 budget=budget,
+                total=total,
                 time_limit=time_limit,
                 seed=seed,
                 jobs=jobs,

@@ -1,4 +1,6 @@
+import sys
 from collections.abc import Iterable
+from contextlib import redirect_stdout
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -6,13 +8,14 @@ from typer import Argument, Option
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
-from autotune._cli.printing import print_columns, print_json
+from autotune._cli.printing import print_columns, print_json, progress
 from search_spaces.errors import InputError, NoResultError
 
 if TYPE_CHECKING:
     from autotune._tables.checking import Comparison
 
 MOST_CHANGES = 5
+_FLAGS = {"dims": "dim", "runner": "with"}
 
 
 def _file(help_text: str) -> Any:
@@ -28,7 +31,16 @@ def command(
     ] = None,
     max_rules: Annotated[int | None, Option(metavar="N", help="Default: 16.")] = None,
     max_configs: Annotated[int | None, Option(metavar="N", help="Distinct configs.")] = None,
-    check: Annotated[str | None, _file("Score this JSON table instead of learning one.")] = None,
+    kind: Annotated[str | None, Option(metavar="rules|scored|auto", help="Default: rules.")] = None,
+    check: Annotated[
+        str | None, _file("Score this JSON table, or a header from retune, instead of learning.")
+    ] = None,
+    workload: arguments.Workload = None,
+    dim: arguments.Dims = None,
+    runner: Annotated[
+        str | None,
+        Option("--with", metavar="RUNNER", help="With --workload: sim, another, or STUDY.toml."),
+    ] = None,
     max_loss: Annotated[
         str | None, Option(metavar="SHARE", help="With --check: exit 1 past this loss, as in 5%.")
     ] = None,
@@ -42,7 +54,7 @@ def command(
     db: arguments.Database = None,
     json: arguments.Json = False,
 ) -> None:
-    """Learn a rule table from stored results, or check one against them."""
+    """Learn a table from stored results, or check one on them or on a workload."""
     reading: dict[str, Any] = {
         "db": db,
         "source": source,
@@ -50,12 +62,18 @@ def command(
         "options": pairs(option),
     }
     reading |= {"objective": objective, "direction": direction, "bounds": bound or None}
-    learning = {"out": out, "max_rules": max_rules, "max_configs": max_configs}
-    checking = {"max_loss": _share(max_loss), "against": against}
+    learning = {"out": out, "max_rules": max_rules, "max_configs": max_configs, "kind": kind}
+    checking = {
+        "max_loss": _share(max_loss),
+        "against": against,
+        "workload": workload or None,
+        "dims": arguments.dims(dim) or None,
+        "runner": runner,
+    }
     used, unused = (learning, checking) if check is None else (checking, learning)
     for name in (name for name, value in unused.items() if value is not None):
         relation = "needs" if check is None else "does not go with"
-        raise InputError(f"--{name.replace('_', '-')} {relation} --check.")
+        raise InputError(f"--{_FLAGS.get(name, name).replace('_', '-')} {relation} --check.")
     given: dict[str, Any] = reading | {name: v for name, v in used.items() if v is not None}
     if check is not None:
         _check(check, json, space=space, target=target, **given)
@@ -77,7 +95,16 @@ def _print_lines(lines: Iterable[tuple[str, str]]) -> None:
 
 
 def _learn(space: str, json: bool, **given: Any) -> None:
-    from autotune._tables.description import condition_text, counted, description, printable
+    from autotune._tables.description import (
+        HOW_IT_CHOOSES,
+        condition_text,
+        cost_text,
+        counted,
+        description,
+        printable,
+    )
+    from search_spaces.expressions.conditions import shared_terms
+    from search_spaces.expressions.tree import all_of, conjuncts
     from search_spaces.fields import describe
 
     table = autotune.table(space, **given)
@@ -89,22 +116,35 @@ def _learn(space: str, json: bool, **given: Any) -> None:
     if "out" in given:
         print(f"Wrote {given['out']}: {rules}.")
         return
-    print(f"\n{rules}. The first that holds gives the config; with none, the compiler chooses.")
+    print(f"\n{rules}. {HOW_IT_CHOOSES[table.kind]}")
+    shared = shared_terms([rule.when for rule in table.rules])
+    if shared:
+        print(printable(f"Every one needs {condition_text(all_of(shared))}"))
     for number, rule in enumerate(table.rules, 1):
-        print(printable(f"{number:>3}  {condition_text(rule.when)}"))
-        print(printable(f"       {describe(rule.config)}"))
+        own = all_of(term for term in conjuncts(rule.when) if term not in shared)
+        print(printable(f"{number:>3}  {condition_text(own)}"))
+        print(printable(f"       {describe(rule.config) or 'the baseline'}"))
+        if rule.cost:
+            print(printable(f"       costs {cost_text(rule)}"))
 
 
 def _check(file: str, json: bool, **given: Any) -> None:
     from autotune._tables.description import counted, labelled
 
-    found = autotune.check_table(file, **given)
+    with progress() as update, redirect_stdout(sys.stderr):
+        found = autotune.check_table(file, progress=update, **given)
     if json:
         print_json(found)
     else:
-        problems = counted(found.quality.problems, "stored problem")
+        problems = counted(
+            found.quality.problems, "problem" if "workload" in given else "stored problem"
+        )
         print(f"{file} on {problems} of {found.target}, {found.evidence}")
         _print_lines(labelled("Quality", found.quality))
+        if found.outside:
+            print(f"Outside the ranges that it was fitted on: {counted(found.outside, 'problem')}.")
+        if "workload" in given:
+            print(f"{found.evaluated} evaluated. The best is that of the configs with a result.")
         if found.compared:
             print(f"\n{given['against']} on the same problems")
             _print_lines(labelled("Quality", found.compared.quality))

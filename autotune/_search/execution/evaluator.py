@@ -1,5 +1,6 @@
 """Runs what searches ask for, in parallel if wanted, and commits each result as it arrives."""
 
+import math
 import warnings
 from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
@@ -60,15 +61,6 @@ class _Lane:
     arrivals: Arrivals | tuple[()] = ()
 
 
-def _advanced(searches: Iterable[_OpenSearch], meter: Meter) -> Iterator[_OpenSearch]:
-    """Those that have another batch."""
-    for search in searches:
-        if search.advance():
-            yield search
-        else:
-            meter.finish_problem()
-
-
 def _abandon(lanes: Iterable[_Lane]) -> None:
     stop_children()
     # joblib would warn that the tasks in flight were wasted.
@@ -86,6 +78,7 @@ class Evaluator:
     target: Target
     workers: Workers
     calls: Counter[Purpose] = field(default_factory=Counter, init=False)
+    calls_left: float = field(default=math.inf, init=False)
     failures: list[Outcome] = field(default_factory=list, init=False)
     has_worked: bool = field(default=False, init=False)
     """Whether the source is known to have succeeded on anything."""
@@ -122,13 +115,24 @@ class Evaluator:
                     self._commit(lane.searches[task.search], task, outcomes, purpose)
                     meter.show(sum(search.results for search in lane.searches))
                 lanes.popleft()
-                ready = _advanced(chain(lane.searches, waiting), meter)
+                ready = self._advanced(chain(lane.searches, waiting), meter)
                 searches = list(islice(ready, self.width))
                 if searches:
                     lanes.append(_Lane(searches, self._start(searches)))
         except BaseException:
             _abandon(lanes)
             raise
+
+    def _advanced(self, searches: Iterable[_OpenSearch], meter: Meter) -> Iterator[_OpenSearch]:
+        """Those that have another batch. The last call that is allowed ends them all."""
+        for search in searches:
+            if self.calls_left > 0 and search.advance():
+                if len(search.configs) > self.calls_left:
+                    search.configs = search.configs[: int(self.calls_left)]
+                self.calls_left -= len(search.configs)
+                yield search
+            else:
+                meter.finish_problem()
 
     def _start(self, searches: Sequence[_OpenSearch]) -> Arrivals:
         if self._is_parallel:

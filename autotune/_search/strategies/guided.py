@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
-import scipy
 
+from autotune._core.blas import one_blas_thread
 from autotune._search.strategies.features import coordinates, nearest_others, roundness
+from autotune._search.strategies.gaussian import expected_gain
 from autotune._search.strategies.pool import Pool
 from autotune._search.strategies.surrogate import MOST_ROWS, Surrogate, merit, thinned_ranks
 from search_spaces.arithmetic import ceil_div
@@ -124,10 +125,7 @@ class Guided:
             surrogate.add(row)
 
     def _improvement(self) -> Floats:
-        self._update()
-        mean, deviation = self._surrogate.predict(self._merits())
-        z = (mean - 1) / deviation
-        improvement: Floats = deviation * (
-            z * scipy.special.ndtr(z) + np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-        )
-        return improvement
+        with one_blas_thread():
+            self._update()
+            mean, deviation = self._surrogate.predict(self._merits())
+        return expected_gain(mean, deviation, 1)

@@ -1,33 +1,22 @@
 """A Gaussian process over a fixed set of candidates, cheap to extend by one observation."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import scipy  # Its parts load when first used, which a small study never does.
 
+from autotune._core.blas import one_blas_thread
+from autotune._search.strategies.gaussian import JITTER, Belief, matern, most_probable
 from search_spaces.configs import Floats, Ints
 
-SQRT_5 = 5**0.5
 MOST_ROWS = 384
 """Results that are modelled at once, which bounds the cost of a trial in a long search."""
-FIT_ITERATIONS = 15
-JITTER = 1e-6
 OFFSET_VARIANCE = 0.25
 HINT_TRUST = 0.5
 HINT_SLOPE_VARIANCE = 0.1
 
 
-@dataclass(frozen=True)
-class _Belief:
-    """A log-normal prior on a hyperparameter."""
-
-    typical: float
-    log_spread: float
-
-
-LENGTH = _Belief(1.5, 1.5)
-AMPLITUDE = _Belief(0.2, 0.7)
-NOISE = _Belief(0.005, 1.0)
+LENGTH = Belief(1.5, 1.5)
+AMPLITUDE = Belief(0.2, 0.7)
+NOISE = Belief(0.005, 1.0)
 
 
 def merit(speeds: Floats) -> Floats:
@@ -38,12 +27,6 @@ def merit(speeds: Floats) -> Floats:
     return np.sqrt(speeds)
 
 
-def _matern(squared_distance: Floats) -> Floats:
-    r = SQRT_5 * np.sqrt(np.maximum(squared_distance, 0))
-    correlation: Floats = (1 + r + r * r / 3) * np.exp(-r)
-    return correlation
-
-
 class Surrogate:
     """Models merit as a linear term in the hints, leaning on the first, plus a smooth remainder."""
 
@@ -52,46 +35,15 @@ class Surrogate:
         self._expected = HINT_TRUST * hints[:, 0] if hints.shape[1] else np.zeros(len(points))
         ones = np.full(len(points), OFFSET_VARIANCE**0.5)
         self._linear = np.column_stack([ones, hints * HINT_SLOPE_VARIANCE**0.5])
-        beliefs = [LENGTH] * points.shape[1] + [AMPLITUDE, NOISE]
-        self._typical = np.log([belief.typical for belief in beliefs])
-        self._spread = np.array([belief.log_spread for belief in beliefs])
-        self._logs = self._typical
+        self._beliefs = [LENGTH] * points.shape[1] + [AMPLITUDE, NOISE]
+        self._logs = np.log([belief.typical for belief in self._beliefs])
         self.reset(np.zeros(0, dtype=np.int64), capacity=0)
 
     def fit(self, rows: Ints, merits: Floats) -> None:
         """Finds the most probable lengths, amplitude and noise. Call `reset` next."""
-        gaps = (self._points[rows, None] - self._points[None, rows]) ** 2
-        linear, identity = self._linear[rows] @ self._linear[rows].T, np.eye(len(rows))
+        linear = self._linear[rows] @ self._linear[rows].T
         residual = merits - self._expected[rows]
-
-        def improbability(logs: Floats) -> tuple[float, Floats]:
-            weights, (signal, noise) = np.exp(-2 * logs[:-2]), np.exp(2 * logs[-2:])
-            squared = gaps @ weights
-            smooth = signal * _matern(squared)
-            factor = scipy.linalg.cholesky(
-                smooth + linear + (noise + JITTER) * identity, lower=True
-            )
-            inverse = scipy.linalg.cho_solve((factor, True), identity)
-            alpha = inverse @ residual
-            pull = inverse - np.outer(alpha, alpha)
-            r = SQRT_5 * np.sqrt(squared)
-            by_length = np.tensordot(pull * (1 + r) * np.exp(-r), gaps) * weights * signal * 5 / 6
-            gradient = np.r_[by_length, (pull * smooth).sum(), noise * pull.trace()]
-            surprise = (logs - self._typical) / self._spread
-            value = residual @ alpha / 2 + np.log(factor.diagonal()).sum() + surprise @ surprise / 2
-            return float(value), gradient + surprise / self._spread
-
-        bounds = list(
-            zip(self._typical - 4 * self._spread, self._typical + 4 * self._spread, strict=True)
-        )
-        self._logs = scipy.optimize.minimize(
-            improbability,
-            self._logs,
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            options={"maxiter": FIT_ITERATIONS},
-        ).x
+        self._logs = most_probable(self._points[rows], residual, linear, self._beliefs, self._logs)
 
     def reset(self, rows: Ints, capacity: int) -> None:
         """Conditions on `rows` alone, with room for `capacity` in all."""
@@ -118,7 +70,7 @@ class Surrogate:
 
     def _covariance(self, rows: Ints) -> Floats:
         squared = self._norms[rows, None] + self._norms - 2 * self._scaled[rows] @ self._scaled.T
-        covariance: Floats = self._signal * _matern(squared) + self._linear[rows] @ self._linear.T
+        covariance: Floats = self._signal * matern(squared) + self._linear[rows] @ self._linear.T
         return covariance
 
     def add(self, row: int) -> None:
@@ -153,9 +105,10 @@ def interpolate(points: Floats, rows: Ints, merits: Floats) -> Floats:
     if len(np.unique(rows)) < len(points):
         kept = thinned_ranks(len(rows), MOST_ROWS // 2)
         surrogate = Surrogate(points, np.zeros((len(points), 0)))
-        surrogate.fit(rows[kept], merits[kept])
-        surrogate.reset(rows[kept], capacity=len(kept))
-        guessed = np.clip(surrogate.predict(merits[kept])[0], 0, 1)
+        with one_blas_thread():
+            surrogate.fit(rows[kept], merits[kept])
+            surrogate.reset(rows[kept], capacity=len(kept))
+            guessed = np.clip(surrogate.predict(merits[kept])[0], 0, 1)
     guessed[rows] = merits
     return guessed
 

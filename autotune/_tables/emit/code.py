@@ -2,15 +2,17 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from autotune._tables.description import description
+from autotune._tables.description import HOW_IT_CHOOSES, description
 from autotune._tables.names import identifiers
+from autotune._tables.rows import Rule
 from autotune._tables.table import Column, Table
 from search_spaces.expressions.c_text import Printer, literal, type_of
-from search_spaces.expressions.conditions import parts, renamed, shared_terms, with_named_quantities
+from search_spaces.expressions.conditions import parts, shared_terms, with_named_quantities
 from search_spaces.expressions.operators import FUNCTIONS
 from search_spaces.expressions.tree import (
     Expression,
@@ -63,7 +65,13 @@ _TEMPLATES = Templates(Path(__file__).with_name("templates"), {"filled": _filled
 
 
 def _render(suffix: str, table: Table, **values: Any) -> str:
-    return _TEMPLATES.render(f"table.{suffix}.j2", table=table, about=_comment(table), **values)
+    return _TEMPLATES.render(
+        f"table.{suffix}.j2",
+        table=table,
+        about=_comment(table),
+        how=HOW_IT_CHOOSES[table.kind],
+        **values,
+    )
 
 
 def _tests(
@@ -81,35 +89,76 @@ def _tests(
     return texts(shared), list(map(texts, own))
 
 
+@dataclass(frozen=True)
+class _Row:
+    """A rule, as text in one language."""
+
+    tests: Sequence[str]
+    values: Sequence[str]
+    """Empty for the baseline."""
+    quantities: Mapping[str, str]
+    cost: Sequence[str]
+    """The terms of a sum; none in a table of rules."""
+
+
+def _summands(expression: Expression | None) -> list[Expression]:
+    if isinstance(expression, Operation) and expression.symbol == "+":
+        return [*_summands(expression.operands[0]), expression.operands[1]]
+    return [expression] if expression else []
+
+
+def _row(
+    rule: Rule, tests: Sequence[str], values: Sequence[str], render: Callable[[Expression], str]
+) -> _Row:
+    quantities = {name: render(value) for name, value in rule.quantities.items()}
+    terms = operand_texts(Operation("+", tuple(_summands(rule.cost))), render)
+    return _Row(tests, values if rule.config else [], quantities, list(terms))
+
+
 def as_python(table: Table) -> str:
     columns = {column.name: column for column in table.problem_columns}
-    every = (part for rule in table.rules for part in parts(rule.when))
+    expressions = [each for rule in table.rules for each in rule.expressions]
+    every = (part for expression in expressions for part in parts(expression))
     called = {part.symbol for part in every if isinstance(part, Operation)} & FUNCTIONS.keys()
     spellings = identifiers(columns, taken={"problem", *called})
-    tested = set().union(*(names(rule.when) for rule in table.rules))
-    named, conditions = with_named_quantities([renamed(r.when, spellings) for r in table.rules])
+    used = set().union(*map(names, expressions))
+    rules = [rule.renamed(spellings) for rule in table.rules]
+    named, conditions = with_named_quantities([rule.when for rule in rules])
     shared, own = _tests(conditions, to_python)
-    values = [[f"{name!r}: {v!r}" for name, v in rule.config.items()] for rule in table.rules]
+    rows = [
+        _row(rule, tests, [f"{name!r}: {v!r}" for name, v in rule.config.items()], to_python)
+        for rule, tests in zip(rules, own, strict=True)
+    ]
     return _render(
         "py",
         table,
         quantities={name: to_python(value) for name, value in named.items()},
         helpers=set(map(_PYTHON_HELPERS.get, called)),
-        locals=[(spellings[name], column) for name, column in columns.items() if name in tested],
+        locals=[(spellings[name], column) for name, column in columns.items() if name in used],
         shared=shared,
-        rules=list(zip(own, values, strict=True)),
+        rows=rows,
     )
 
 
-def _typed(column: Column, table: Table) -> tuple[str, list[Value]]:
-    """A parameter's type and its value in each rule. One that mixes kinds of value becomes text."""
-    values = [rule.config.get(column.name, column.default) for rule in table.rules]
+def _typed(values: Sequence[Value], declared: str) -> tuple[str, list[Value]]:
+    """A member's type, and its value in each rule. One that mixes kinds of value becomes text."""
     kinds = set(map(type_of, values))
-    if kinds <= {column.type} and column.type in _C_TYPES:
-        return column.type, values
-    if kinds and kinds <= {"int", "float"} and column.type != "str":
+    if kinds <= {declared} and declared in _C_TYPES:
+        return declared, list(values)
+    if kinds and kinds <= {"int", "float"} and declared != "str":
         return "float", list(map(float, values))
     return "str", [str(v).lower() if isinstance(v, bool) else str(v) for v in values]
+
+
+def _members(table: Table, rules: Sequence[Rule]) -> dict[str, tuple[str, list[Value]]]:
+    """Those of the Config struct, by identifier: the parameters, then what follows from them."""
+    members = {
+        column.name: _typed([r.config.get(column.name, column.default) for r in rules], column.type)
+        for column in table.config_columns
+    }
+    for name, value in rules[0].derived.items() if rules else ():
+        members[name] = _typed([rule.derived[name] for rule in rules], type_of(value))
+    return dict(zip(identifiers(members).values(), members.values(), strict=True))
 
 
 def as_c(table: Table, *, cpp: bool) -> str:
@@ -122,12 +171,17 @@ def as_c(table: Table, *, cpp: bool) -> str:
     named, conditions = with_named_quantities(table.conditions())
     quantities = [printer.define(*definition) for definition in named.items()]
     shared, own = _tests(conditions, printer.truth)
-    spellings = identifiers(column.name for column in table.config_columns)
-    typed = {spellings[column.name]: _typed(column, table) for column in table.config_columns}
-    values = [
-        [f"/*{spelt}=*/{literal(each[number])}" for spelt, (_, each) in typed.items()]
-        for number in range(len(table.rules))
-    ]
+    members = _members(table, [rule for rule in table.rules if rule.config])
+    initializers = zip(
+        *([f"/*{name}=*/{literal(v)}" for v in each] for name, (_, each) in members.items()),
+        strict=True,
+    )
+    rows = []
+    for rule, tests in zip(table.spelt_rules(), own, strict=True):
+        printer.locals |= dict.fromkeys(rule.quantities, "float")
+        rows.append(_row(rule, tests, next(initializers) if rule.config else [], printer.real))
+    if table.kind == "scored":
+        printer.helpers.add("math")
     declare = "static inline" if not cpp else "inline" if "math" in printer.helpers else "constexpr"
     return _render(
         "hpp" if cpp else "h",
@@ -140,7 +194,7 @@ def as_c(table: Table, *, cpp: bool) -> str:
         helpers=printer.helpers,
         quantities=quantities,
         problem=problem,
-        config=[Column(spelt, kind) for spelt, (kind, _) in typed.items()],
+        config=[Column(spelt, kind) for spelt, (kind, _) in members.items()],
         shared=shared,
-        rules=list(zip(own, values, strict=True)),
+        rows=rows,
     )

@@ -4,17 +4,33 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from autotune._tables.description import condition_text, description, printable
+from autotune._tables.description import (
+    HOW_IT_CHOOSES,
+    condition_text,
+    cost_text,
+    description,
+    printable,
+)
 from autotune._tables.table import Table
 from search_spaces.files.csv_writing import csv_line
 
 _HARMLESS = re.compile(r"(?:[\w '%*/+=!.,()>-]|<[ =])*")
 
 
+def _columns(table: Table) -> list[str]:
+    names = [column.name for column in table.config_columns]
+    return [*names, "cost_" if "cost" in names else "cost"] if table.kind == "scored" else names
+
+
 def _rows(table: Table) -> Iterator[tuple[str, list[Any]]]:
-    for rule, when in zip(table.rules, table.conditions(), strict=True):
-        values = (rule.config.get(c.name, c.default) for c in table.config_columns)
-        yield condition_text(when), [str(v).lower() if type(v) is bool else v for v in values]
+    """The baseline's row has no values."""
+    for rule in table.spelt_rules():
+        values = [
+            rule.config.get(column.name, column.default) if rule.config else ""
+            for column in table.config_columns
+        ]
+        values = [str(value).lower() if type(value) is bool else value for value in values]
+        yield condition_text(rule.when), [*values, cost_text(rule)] if rule.cost else values
 
 
 def _escaped(value: Any) -> str:
@@ -29,10 +45,10 @@ def as_markdown(table: Table) -> str:
         lines.append(f"- **{label}:** {_escaped(text)}" if label else f"  - {_escaped(text)}")
     lines += [
         "",
-        "The first rule that holds gives the config. With none, the compiler chooses.",
+        f"{HOW_IT_CHOOSES[table.kind]} With none, the compiler chooses.",
         "",
     ]
-    rows = [["Rule", "When", *(_escaped(column.name) for column in table.config_columns)]]
+    rows = [["Rule", "When", *map(_escaped, _columns(table))]]
     rows.append(["---"] * len(rows[0]))
     for number, (when, values) in enumerate(_rows(table), 1):
         shown = f"`{when}`" if _HARMLESS.fullmatch(when) else _escaped(when)
@@ -42,7 +58,7 @@ def as_markdown(table: Table) -> str:
 
 def as_csv(table: Table) -> str:
     """One row a rule. The table's description is in the last column of the first."""
-    names = [column.name for column in table.config_columns]
+    names = _columns(table)
     rule, when, about = (name + "_" * (name in names) for name in ("rule", "when", "about"))
     rows: list[list[Any]] = [
         [n, text, *values, ""] for n, (text, values) in enumerate(_rows(table), 1)

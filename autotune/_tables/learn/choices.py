@@ -6,9 +6,9 @@ from functools import cache
 
 import numpy as np
 
+from autotune._core.conditions import guard_of, one_of
 from autotune._core.context import Context
 from autotune._evidence.weighing import Case
-from autotune._tables.guards import guard_of, one_of
 from autotune._tables.learn.grid import Grid
 from autotune._tables.learn.losses import Losses
 from search_spaces.configs import Bools, Floats

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.random import RandomState
 
 from autotune._tables.learn.axes import MOST_ALIGNMENT_BITS, Axis, Scale, axes_of, is_size
-from autotune._tables.learn.losses import UNKNOWN_PENALTY, Columns, Losses
+from autotune._tables.learn.losses import UNKNOWN_PENALTY, Losses
+from autotune._tables.rows import Columns
 from search_spaces.configs import Floats, Ints
 from search_spaces.expressions.tree import Expression, names
 

@@ -13,7 +13,7 @@ from autotune._tables.learn.losses import Losses
 from autotune._tables.learn.rounding import with_round_thresholds
 from autotune._tables.learn.rule_lists import Objective, RuleList
 from autotune._tables.learn.rule_search import pruned, search
-from autotune._tables.table import Rule
+from autotune._tables.rows import Rule
 from search_spaces.configs import Floats
 from search_spaces.expressions.conditions import Holds, simplified, with_safe_divisions
 from search_spaces.expressions.tree import Expression

@@ -1,106 +1,112 @@
-"""Learns an ordered list of guarded rules that loses the least time, and cross-validates it."""
+"""Learns a table of either kind, judges it on problems that it left out, and says how it did."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
+from autotune._core.blas import one_blas_thread
+from autotune._core.conditions import guard_of
 from autotune._core.context import Context
-from autotune._core.records import digest, key
+from autotune._core.records import key
 from autotune._evidence.weighing import Case
-from autotune._tables.guards import features_of, guard_of
-from autotune._tables.learn.axes import is_size
-from autotune._tables.learn.choices import guarded_choices
-from autotune._tables.learn.fitting import RuleFit, RuleTask
-from autotune._tables.learn.losses import Losses, covering_configs
-from autotune._tables.scoring import TablePick, picks, quality
-from autotune._tables.table import Column, Quality, Rule, Table
-from search_spaces.configs import Array, Ints
-from search_spaces.expressions.tree import Expression
-from search_spaces.fields import Config, Field
+from autotune._tables.learn.families import Folds, folds_of
+from autotune._tables.learn.reach import confined, is_safe
+from autotune._tables.learn.rules import fit_rules
+from autotune._tables.learn.scored.selection import fit_scored
+from autotune._tables.learn.scored.vocabulary import vocabulary_of
+from autotune._tables.rows import Rule
+from autotune._tables.scoring import TablePick, picks, problem_columns, quality
+from autotune._tables.table import Column, Limits, Table
+from search_spaces.configs import Array
+from search_spaces.fields import Field
 
-SHORTLIST_PER_RULE = 3
-CONFIGS_PER_RULE = 4
-FEWEST_CONFIGS = 48
-FOLDS = 5
 FOLD_EFFORT = 0.3
 MOST_SLOWER_LISTED = 20
+FEWEST_TO_SCORE = 12
+"""Problems that `auto` needs before it tries formulas."""
+FEWEST_TO_INTERPOLATE = 48
+"""With fewer problems, a formula is trusted only near them, as a rule always is."""
+SCORED_MUST_GAIN = 0.002
 log = logging.getLogger("autotune")
 
-
-def shortlist(context: Context, cases: Sequence[Case], max_rules: int) -> list[Config]:
-    """The configs that a study should evaluate on all of its problems before it learns a table."""
-    return covering_configs(context, cases, SHORTLIST_PER_RULE * max_rules)
+Fitter = Callable[[Sequence[Case], float], list[Rule]]
+"""Takes the cases to fit on, and the share of its full effort to make."""
 
 
-class Learner:
-    def __init__(
-        self,
-        context: Context,
-        cases: Sequence[Case],
-        max_rules: int,
-        max_configs: int | None = None,
-        features: Sequence[Expression] | None = None,
-        seed: int = 0,
-    ) -> None:
-        # A fixed order, so that the same results give the same table however they were read.
-        self.cases = sorted(cases, key=lambda case: key(case.entry.problem))
-        self._context, max_rules = context, min(max_rules, len(cases))
-        most = max(FEWEST_CONFIGS, CONFIGS_PER_RULE * max_rules)
-        self.losses = Losses.of(context, self.cases, most)
-        self._task = RuleTask(
-            choices=guarded_choices(context, self.cases, self.losses),
-            features=features_of(context.space) if features is None else features,
-            derive=features is None,
-            max_rules=max_rules,
-            max_configs=max_configs or max_rules + 1,
-            seed=seed,
-        )
+@dataclass(frozen=True)
+class Method:
+    """A way to learn a table, and how it did on the problems that it left out."""
 
-    def fit(self, effort: float = 1) -> RuleFit:
-        return RuleFit(self._task, self.losses, effort)
+    fitter: Fitter
+    reach: str
+    held_out: Sequence[TablePick]
 
-    def folds(self, count: int) -> Iterator[tuple[RuleFit, list[Case]]]:
-        """Each fit, with the cases that were kept from it. One shape never lies on both sides."""
-        groups = _shapes(list(self.losses.columns.values()), len(self.cases))
-        for fold in range(min(count, groups.max() + 1) if groups.any() else 0):
-            left_out = groups % count == fold
-            fit = RuleFit(self._task, self.losses.take(np.flatnonzero(~left_out)), FOLD_EFFORT)
-            yield fit, [self.cases[row] for row in np.flatnonzero(left_out)]
-
-    def picks(self, rules: Sequence[Rule], cases: Sequence[Case]) -> list[TablePick]:
-        return picks(self._context, rules, cases)
+    @property
+    def share(self) -> float:
+        return quality(self.held_out).geometric_mean if self.held_out else 0
 
 
-def _shapes(columns: Sequence[Array], count: int) -> Ints:
-    """Numbers the problems in a shuffled order, alike where they differ only in their labels."""
-    sizes = [column.tolist() for column in columns if is_size(column)]
-    shapes: list[Any] = list(zip(*sizes, strict=True))
-    if len(set(shapes)) < FOLDS:
-        shapes = list(range(count))
-    return np.unique(list(map(digest, shapes)), return_inverse=True)[1]
+def in_order(cases: Sequence[Case]) -> list[Case]:
+    """A fixed order, so that the same results give the same table however they were read."""
+    return sorted(cases, key=lambda case: key(case.entry.problem))
+
+
+def _judged(context: Context, fitter: Fitter, folds: Folds, reaches: Sequence[str]) -> Method:
+    """With the widest of the reaches that is safe."""
+    fits = [(fitter(fitted, FOLD_EFFORT), fitted, judged) for fitted, judged in folds.splits]
+    for reach in reaches if context.heuristic else ["anywhere"]:
+        held_out = [
+            pick
+            for rules, fitted, judged in fits
+            for pick in picks(context, confined(context, rules, fitted, reach), judged)
+        ]
+        if is_safe(held_out):
+            break
+    return Method(fitter, reach, held_out)
+
+
+def _rules_method(context: Context, limits: Limits, folds: Folds) -> Method:
+    def fitter(cases: Sequence[Case], effort: float) -> list[Rule]:
+        return fit_rules(context, cases, limits, effort=effort).rules()
+
+    return _judged(context, fitter, folds, ["near", "tuned"])
+
+
+def scored_method(context: Context, cases: Sequence[Case], limits: Limits, folds: Folds) -> Method:
+    vocabulary = vocabulary_of(context, cases)
+
+    def fitter(cases: Sequence[Case], _effort: float) -> list[Rule]:
+        return fit_scored(context, cases, limits, vocabulary)
+
+    widest = ["range"] if len(cases) >= FEWEST_TO_INTERPOLATE else []
+    return _judged(context, fitter, folds, [*widest, "near", "tuned"])
+
+
+def _method(
+    context: Context, cases: Sequence[Case], limits: Limits, kind: str, folds: Folds
+) -> Method:
+    if kind == "scored":
+        return scored_method(context, cases, limits, folds)
+    rules = _rules_method(context, limits, folds)
+    if kind == "rules" or len(cases) < FEWEST_TO_SCORE:
+        return rules
+    scored = scored_method(context, cases, limits, folds)
+    return scored if scored.share > rules.share + SCORED_MUST_GAIN else rules
 
 
 def learn_table(
-    context: Context,
-    cases: Sequence[Case],
-    *,
-    max_rules: int,
-    max_configs: int | None = None,
-    features: Sequence[Expression] | None = None,
-    folds: int = FOLDS,
+    context: Context, cases: Sequence[Case], limits: Limits, kind: str = "rules"
 ) -> Table:
-    """With `features`, rules test only those: by bounds, by equality, and for a zero remainder."""
-    learner, space = Learner(context, cases, max_rules, max_configs, features), context.space
-    first = cases[0]
-    if guard_of(context, space.config(first.evidence.winner.config), first.entry.problem) is None:
-        log.warning(
-            'space "%s" has no guard, so its table answers only for the problems that were tuned.',
-            space.name,
-        )
-    rules, columns = learner.fit().rules(), learner.losses.columns
-    held_out = [p for fit, rest in learner.folds(folds) for p in learner.picks(fit.rules(), rest)]
+    space = context.space
+    cases = in_order(cases)
+    _warn_if_unguarded(context, cases[0])
+    folds = folds_of(context, cases)
+    with nullcontext() if kind == "rules" else one_blas_thread():
+        method = _method(context, cases, limits, kind, folds)
+        rules = confined(context, method.fitter(cases, 1), cases, method.reach)
+    columns = problem_columns(context, cases)
     sources = {case.evidence.source.id: case.evidence.source for case in cases}.values()
     return Table(
         space=space.name,
@@ -112,14 +118,27 @@ def learn_table(
         config_columns=[Column(f.name, f.type.__name__, f.default) for f in space.config_fields],
         fitted_problems=len(cases),
         fitted_ranges={name: _range(column) for name, column in columns.items()},
-        fitted_quality=quality(learner.picks(rules, learner.cases)).geometric_mean,
-        held_out=_briefly(held_out),
-        rules=rules,
+        fitted_quality=quality(picks(context, rules, cases)).geometric_mean,
+        held_out=quality(method.held_out, MOST_SLOWER_LISTED) if method.held_out else None,
+        left_out=folds.left_out,
+        reach=method.reach,
+        rules=[_with_derived(context, rule) for rule in rules],
     )
 
 
-def _briefly(held_out: Sequence[TablePick]) -> Quality | None:
-    return quality(held_out, MOST_SLOWER_LISTED) if held_out else None
+def _with_derived(context: Context, rule: Rule) -> Rule:
+    if not rule.config:
+        return rule
+    return replace(rule, derived=context.space.derived(rule.config, context.target))
+
+
+def _warn_if_unguarded(context: Context, case: Case) -> None:
+    config = context.space.config(case.evidence.winner.config)
+    if guard_of(context, config, case.entry.problem) is None:
+        log.warning(
+            'space "%s" has no guard, so its table answers only for the problems that were tuned.',
+            context.space.name,
+        )
 
 
 def _is_validated(context: Context, case: Case) -> bool:

@@ -1,16 +1,17 @@
 """What each config loses on each problem, and which configs are worth considering."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from autotune._core.context import Context
 from autotune._core.records import key
 from autotune._evidence.weighing import Case
-from autotune._tables.scoring import columns_of
-from search_spaces.configs import Array, Bools, Floats, Ints
+from autotune._tables.rows import Columns
+from autotune._tables.scoring import problem_columns
+from search_spaces.configs import Bools, Floats
 from search_spaces.fields import Config
 
 UNKNOWN_PENALTY = math.log(2)
@@ -19,20 +20,22 @@ LARGEST_LOSS = 20.0
 LIGHTEST_WEIGHT = 1e-4
 """Of the heaviest. With a wider range, sums of losses would not be exact."""
 
-Columns = Mapping[str, Array]
+
+def _least(case: Case) -> float:
+    return max(case.evidence.charged_cost(key(case.evidence.winner.config)), 1e-300)
 
 
 def _own_losses(case: Case) -> tuple[dict[str, float], float]:
     """The loss of each usable config, and of leaving the choice to the compiler.
 
-    A loss is the logarithm of a cost over the winner's. Where a tie keeps the baseline, no config
-    gains on it.
+    A loss is the logarithm of a cost, charged for doubt, over the winner's. Where a tie keeps the
+    baseline, no config gains on it.
     """
     evidence = case.evidence
-    least = max(evidence.winner.cost, 1e-300)
+    least = _least(case)
     losses = {
-        name: min(math.log(max(tally.cost / least, 1)), LARGEST_LOSS)
-        for name, tally in evidence.usable.items()
+        name: min(math.log(max(evidence.charged_cost(name) / least, 1)), LARGEST_LOSS)
+        for name in evidence.usable
     }
     baseline = key(evidence.baseline.config) if evidence.baseline else ""
     return losses, losses.get(baseline, max(losses.values()) + UNKNOWN_PENALTY)
@@ -86,6 +89,8 @@ class Losses:
     configs: Sequence[Config]
     columns: Columns
     weights: Floats
+    least: Floats
+    """Each problem's best cost."""
     known: Floats
     """NaN where the config has no cost."""
     failed: Bools
@@ -102,8 +107,9 @@ class Losses:
         failed = [[name in case.evidence.failed for case in cases] for name in names]
         return cls(
             configs=_configs(context, cases, names),
-            columns=columns_of({f.name: f.default for f in context.space.problem_fields}, cases),
+            columns=problem_columns(context, cases),
             weights=weights,
+            least=np.array([_least(case) for case in cases]),
             known=np.array(known, float).reshape(-1, len(cases)),
             failed=np.array(failed, bool).reshape(-1, len(cases)),
             unruled=np.array([unruled for _, unruled in own]),
@@ -112,14 +118,3 @@ class Losses:
 
     def __len__(self) -> int:
         return len(self.weights)
-
-    def take(self, rows: Ints) -> "Losses":
-        return replace(
-            self,
-            columns={name: column[rows] for name, column in self.columns.items()},
-            weights=self.weights[rows],
-            known=self.known[:, rows],
-            failed=self.failed[:, rows],
-            unruled=self.unruled[rows],
-            unknown=self.unknown[rows],
-        )

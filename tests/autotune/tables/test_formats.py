@@ -14,7 +14,8 @@ import pytest
 
 import autotune
 from autotune._tables.emit.formats import FORMATS
-from autotune._tables.table import Column, Rule, Table
+from autotune._tables.rows import Rule
+from autotune._tables.table import Column, Table
 from search_spaces.expressions.conditions import parts, with_safe_divisions
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import Constant

@@ -6,6 +6,7 @@ import runpy
 import statistics
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -16,8 +17,9 @@ import autotune
 from autotune._evidence.reader import stored_cases
 from autotune._evidence.stored_context import stored_context
 from autotune._store.store import open_store
-from autotune._tables.learn.learning import learn_table
+from autotune._tables.learn.rules import fit_rules
 from autotune._tables.round_numbers import by_roughness, roundest
+from autotune._tables.table import Limits
 from benchmarks import tables_on_shapes
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import conjuncts, to_python
@@ -177,8 +179,8 @@ def test_given_features_are_the_only_ones(stored):
     with open_store(None, create=False) as store:
         context = stored_context(store, "toy", "gpu", None, None)
         cases = stored_cases(store, context, None)
-    table = learn_table(context, cases, max_rules=8, features=[parse("m"), parse("n % 16")])
-    terms = {to_python(term) for rule in table.rules for term in conjuncts(rule.when)}
+    rules = fit_rules(context, cases, Limits(8), features=[parse("m"), parse("n % 16")]).rules()
+    terms = {to_python(term) for rule in rules for term in conjuncts(rule.when)}
     assert "n % 16 == 0" in terms
     assert {term.rpartition(" ")[0] for term in terms} <= {"m <=", "m >", "n % 16 =="}
 
@@ -200,6 +202,9 @@ def test_an_mma_table_is_legal_on_shapes_that_nobody_tuned(cli):
     assert Path("again.json").read_bytes() == Path("autotune-out/s_mi355x.json").read_bytes()
     with open_store(None, create=False) as store:
         context = stored_context(store, "mma", "mi355x", None, None)
+        cases = stored_cases(store, context, None)
+    # The rules as they are before the table confines them, which have only their guards.
+    table = replace(table, rules=fit_rules(context, cases, Limits()).rules())
     problems = [context.space.problem(shape()) for _ in range(200)]
     chosen = [(p, config) for p in problems if (config := table.select(**p))]
     assert len(chosen) > 50

@@ -26,6 +26,11 @@ def features_of(space: SearchSpace) -> list[Expression]:
     return [_checked(space, feature, "features") for feature in space.features()]
 
 
+def cost_terms_of(context: Context, config: Config) -> dict[str, Expression]:
+    offered = context.space.cost_terms(config, context.target)
+    return {name: _checked(context.space, term, "cost_terms") for name, term in offered.items()}
+
+
 def guard_of(context: Context, config: Config, problem: Problem) -> Expression | None:
     """None where the space cannot say."""
     guard = context.space.guard(config, problem, context.target, context.options)

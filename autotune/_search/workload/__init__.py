@@ -1,0 +1,1 @@
+"""One search over a whole workload, within a total of runner calls."""
