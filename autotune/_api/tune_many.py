@@ -13,7 +13,7 @@ from autotune._search.progress import Progress
 from autotune._search.tuning import Tuning
 from autotune._store.connection import Location
 from autotune._store.store import open_store
-from autotune._study.entries import LABELS, inline_entry, merged
+from autotune._study.entries import inline_entry, merged
 from autotune._study.whole_workload import tune_whole, with_table_results
 from autotune._tables.learn.learning import learn_table
 from autotune._tables.settings import TableSettings
@@ -25,6 +25,7 @@ from search_spaces.errors import InputError, NoResultError, at
 from search_spaces.fields import Given
 from search_spaces.files.sections import validated
 from search_spaces.files.text import File
+from search_spaces.problem_sheets import LABELS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,10 +20,14 @@ FIRST_PROBLEMS = 3
 PROBLEMS_A_NEW_CONFIG = 2
 CONTENDERS = 300
 """A problem's most promising configs, which are carried from round to round."""
+FIRST_CONTENDERS = 2000
 NEWCOMERS = 300
 """Random ones that join them in each round."""
 EXAMINED = 120
 """Of those, how many have their legality and their deviation worked out."""
+NEIGHBOUR_MEAN = 0.85
+NEIGHBOUR_DEVIATION = 0.1
+"""The least that is expected of a config beside the best: real costs are rougher than the model."""
 PROBLEM_LENGTH = 0.25
 NEAR_DISCOUNT = 0.7
 REPEAT_DISCOUNT = 0.4
@@ -72,42 +76,44 @@ class Explorer:
         pairs = list(self._new_configs(outlook, new_configs))
         return [*pairs, *self._carried(outlook, calls - len(pairs))][:calls]
 
-    def _examine(
-        self, problem: int, working: Ints, rng: np.random.Generator
-    ) -> tuple[Ints, Floats]:
-        """The problem's most promising legal configs, with their means."""
+    def _promising(self, problem: int, working: Ints, rng: np.random.Generator) -> Ints:
+        """The problem's legal configs with the highest means."""
         matrix = self._matrix
         newcomers = rng.permutation(len(matrix))[:NEWCOMERS]
-        configs = np.unique(
-            np.concatenate([self._contenders[problem][: 6 * CONTENDERS], working, newcomers])
-        )
-        mean = self._model.mean(problem, configs)
-        order = np.argsort(-mean, kind="stable")
-        legal = np.zeros(0, dtype=np.int64)
-        for start in range(0, len(order), EXAMINED):
-            some = order[start : start + EXAMINED]
-            legal = np.append(legal, some[~np.isnan(matrix.guesses(problem, configs[some]))])
-            if len(legal) >= EXAMINED:
-                break
-        self._contenders[problem] = configs[np.append(legal, order[start + EXAMINED :])][
-            :CONTENDERS
-        ]
-        return configs[legal[:EXAMINED]], mean[legal[:EXAMINED]]
+        carried = self._contenders[problem][:FIRST_CONTENDERS]
+        configs = np.unique(np.concatenate([carried, working, newcomers]))
+        waiting = configs[np.argsort(-self._model.mean(problem, configs), kind="stable")]
+        legal = waiting[:0]
+        while len(waiting) and len(legal) < EXAMINED:
+            legal = np.append(legal, matrix.legal(problem, waiting[:EXAMINED]))
+            waiting = waiting[EXAMINED:]
+        self._contenders[problem] = np.append(legal, waiting)[:CONTENDERS]
+        return legal[:EXAMINED]
 
     def _outlook(self, problems: int, rng: np.random.Generator) -> _Outlook:
-        matrix = self._matrix
+        matrix, model = self._matrix, self._model
         working = matrix.working()
-        examined = [self._examine(problem, working, rng) for problem in range(problems)]
-        configs = np.unique(np.concatenate([own for own, _ in examined]))
+        neighbours = [matrix.legal(p, matrix.beside_best(p)) for p in range(problems)]
+        examined = [
+            np.union1d(self._promising(p, working, rng), neighbours[p]) for p in range(problems)
+        ]
+        configs = np.unique(np.concatenate(examined))
         shape = (problems, len(configs))
         outlook = _Outlook(configs, np.full(shape, -1.0), np.ones(shape), np.zeros(shape))
-        for problem, (own, mean) in enumerate(examined):
+        for problem, own in enumerate(examined):
             at = np.searchsorted(configs, own)
             is_new = ~np.isin(own, list(matrix.costs[problem]))
+            is_open_neighbour = is_new & np.isin(own, neighbours[problem])
+            mean = model.mean(problem, own)
+            deviation = model.deviation(problem, own)
+            if not matrix.has_model:
+                mean[is_open_neighbour] = mean[is_open_neighbour].clip(NEIGHBOUR_MEAN)
+            deviation[is_open_neighbour] = deviation[is_open_neighbour].clip(NEIGHBOUR_DEVIATION)
             outlook.mean[problem, at] = mean
-            outlook.deviation[problem, at] = self._model.deviation(problem, own)
-            chance = self._model.chance(problem, own)
-            outlook.worth[problem, at] = matrix.weights[problem] * chance * is_new
+            outlook.deviation[problem, at] = deviation
+            outlook.worth[problem, at] = (
+                matrix.weights[problem] * model.chance(problem, own) * is_new
+            )
         return outlook
 
     def _new_configs(self, outlook: _Outlook, count: int) -> Iterator[Pair]:

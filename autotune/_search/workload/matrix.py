@@ -56,7 +56,8 @@ class CostMatrix:
                 self._add(self._context.space.config(tally.config))
         self.costs = list(map(self._stored_costs, records, stored))
         self._configs = Configs.from_rows(self._rows)
-        self.config_points = coordinates(Pool(self._configs))
+        self._pool = Pool(self._configs)
+        self.config_points = coordinates(self._pool)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -111,6 +112,9 @@ class CostMatrix:
             known[new] = self._guess(self.problems[problem], self._configs.take(new))
         return known[configs]
 
+    def legal(self, problem: int, configs: Ints) -> Ints:
+        return configs[~np.isnan(self.guesses(problem, configs))]
+
     def _guess(self, problem: Problem, configs: Configs) -> Floats:
         context, model = self._context, self._context.plugin.model
         reasons = context.space.reasons(problem, context.target, context.options, configs)
@@ -142,6 +146,17 @@ class CostMatrix:
 
     def best(self, problem: int) -> float:
         return min(self.costs[problem].values(), default=math.inf)
+
+    def beside_best(self, problem: int) -> Ints:
+        """The configs that are one step in one parameter from the problem's best so far."""
+        if self.best(problem) == math.inf:
+            return np.zeros(0, dtype=np.int64)
+        leader = min(self.costs[problem], key=self.costs[problem].__getitem__)
+        steps = np.zeros(len(self), dtype=np.int64)
+        for name, codes in self._pool.codes.items():
+            is_ordered = all(type(value) in (int, float) for value in self._pool.levels[name])
+            steps += np.abs(codes - codes[leader]) if is_ordered else codes != codes[leader]
+        return np.flatnonzero(steps == 1)
 
     def evaluate(self, pairs: Iterable[Pair], purpose: Purpose) -> None:
         by_problem = defaultdict(list)

@@ -21,7 +21,7 @@ from search_spaces.fields import Config, Problem
 CALLS_A_PROBE = 12
 MOST_PROBES = 1000
 CALLS_A_LEADING_PROBLEM = 20
-MOST_LEADING = 48
+MOST_LEADING = 32
 CALLS_A_CONFIG = 8
 """Building a config often costs far more than timing it again."""
 FEWEST_CONFIGS = 16
