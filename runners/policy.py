@@ -9,6 +9,8 @@ class Policy:
     """The runner is the model that ranked the candidates, so their order is already the answer."""
     is_costly: bool = False
     """A call costs far more than choosing it, so the search draws on all that the store knows."""
+    on_hardware: bool = False
+    """Its machine's speed may change between runs, and a config may leave its device unusable."""
     shortlist: int | None = None
     """How many of the model's favourites are worth choosing among. None is all candidates."""
     least_batch: int = 1
@@ -24,3 +26,4 @@ class Policy:
 PREDICTING = Policy(predicts=True, shortlist=4, least_batch=4)
 SIMULATING = Policy(shortlist=512, least_batch=4, fixed_order_batch=64, most_per_task=32, lanes=2)
 MEASURING = Policy(is_costly=True)
+TIMING = Policy(is_costly=True, on_hardware=True)

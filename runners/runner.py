@@ -1,5 +1,6 @@
 """What every runner provides."""
 
+import math
 import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,14 +10,14 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal
 
+from runners.identity.fingerprint import Fingerprint
 from runners.objective import Objective
-from runners.policy import MEASURING, PREDICTING, SIMULATING, Policy
+from runners.policy import MEASURING, PREDICTING, SIMULATING, TIMING, Policy
 from search_spaces.fields import Config, Facts, JsonObject, Problem
 from search_spaces.target import Target
 
-CODE, VALUES, INPUTS = "runs", "values", "inputs"
-"""Keys of an identity, each for digests by name: of the code that runs, of the values that are
-bound to it, and of what may or may not matter, where a change is only worth a warning."""
+NOT_RECORDED = "the recording has no result for this config"
+"""A replay's failure that says nothing of the config."""
 
 
 class Trust(IntEnum):
@@ -79,6 +80,16 @@ class Outcome:
     """All that was measured, by name, where there is more to it than the cost."""
 
 
+@dataclass(frozen=True)
+class Effort:
+    """How much of its usual timing a runner should give to each config of a batch."""
+
+    is_glance: bool = False
+    """A short look will do, because whatever matters is timed again."""
+    leader: float = math.inf
+    """The best cost so far. A config that is far behind it need not be timed to the end."""
+
+
 class Runner(ABC):
     name: str
     trust: Trust
@@ -90,6 +101,8 @@ class Runner(ABC):
 
     noisy: bool = False
     """Whether the leaders are worth measuring again before a winner is named."""
+    glances: int = 1
+    """How many glances at a config make up one whole evaluation. See `Effort`."""
     objective: Objective = Objective()
     """What its costs are."""
     section: str = ""
@@ -98,7 +111,11 @@ class Runner(ABC):
 
     @property
     def policy(self) -> Policy:
-        policies = {Trust.MODEL: PREDICTING, Trust.BUILT_IN_SIMULATOR: SIMULATING}
+        policies = {
+            Trust.MODEL: PREDICTING,
+            Trust.BUILT_IN_SIMULATOR: SIMULATING,
+            Trust.HARDWARE: TIMING,
+        }
         return policies.get(self.trust, MEASURING)
 
     @abstractmethod
@@ -108,6 +125,17 @@ class Runner(ABC):
     @abstractmethod
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
         """One outcome a config, in order, each as soon as it is known."""
+
+    def with_effort(self, effort: Effort) -> "Runner":
+        """The same runner, sparing what it can. By default it spares nothing."""
+        return self
+
+    def fingerprint(self, mentioned: Sequence[str]) -> Fingerprint | None:
+        """The user's code that it would run now, beyond what its `identity` says.
+
+        `mentioned` holds the space's text values, since one of those may name a program.
+        """
+        return None
 
     def local_target(self) -> Target | None:
         """A description of the device that it measures on, for when no target is named."""

@@ -12,6 +12,7 @@ from autotune._api.measuring import context_and_runner, search_settings
 from autotune._core.context import TargetName
 from autotune._core.records import Entry, Purpose, Record
 from autotune._core.results import Trial, TuneResult
+from autotune._evidence.failures import commonest_in_words
 from autotune._evidence.tallies import samples_of
 from autotune._evidence.weighing import Evidence
 from autotune._search import phases
@@ -107,13 +108,20 @@ def _tune_result(tuning: Tuning) -> TuneResult:
         raise NoResultError(skipped_by(tuning, ())[0].reason)
     (case,) = cases
     records = tuning.records(case.entry.problem)
-    latest = {r.config_key: r for r in records if r.source_id == tuning.source.id}
+    own = [record for record in records if record.source_id == tuning.source.id]
+    latest = {record.config_key: record for record in own}
+    latest |= {
+        r.config_key: r
+        for r in own
+        if r.outcome.status != Status.OK and r.config_key in case.evidence.failed
+    }
     return TuneResult(
         best=result_of(tuning, case),
         trials=[_trial(record, case.evidence) for record in latest.values()],
         evaluated=tuning.evaluator.calls[Purpose.SEARCH],
         cached=tuning.cached,
         failed=len(tuning.evaluator.failures),
+        commonest_failure=commonest_in_words(tuning.evaluator.failures),
     )
 
 

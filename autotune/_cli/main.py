@@ -4,7 +4,9 @@ import io
 import logging
 import signal
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Annotated, Any, NoReturn
@@ -75,21 +77,35 @@ def _fail(message: object, status: int) -> NoReturn:
     sys.exit(status)
 
 
+@contextmanager
+def _as_interrupts(*signs: signal.Signals) -> Iterator[None]:
+    """A batch system's end of a job, or a dropped terminal, stops a study as Ctrl-C does.
+
+    A signal that is ignored, as under nohup, stays so.
+    """
+    is_main = threading.current_thread() is threading.main_thread()
+    taken = [sign for sign in signs if is_main and signal.getsignal(sign) != signal.SIG_IGN]
+    before = {sign: signal.signal(sign, signal.default_int_handler) for sign in taken}
+    try:
+        yield
+    finally:
+        for sign, handler in before.items():
+            signal.signal(sign, handler)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     log, handler = logging.getLogger("autotune"), _ToStandardError()
     log.addHandler(handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Data is UTF-8 whatever the locale, so that any name can be printed and read back.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # A batch system ends a job with SIGTERM, which should stop the children as Ctrl-C does.
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         words = sys.argv[1:] if arguments is None else list(arguments)
-        _application("".join(words[:1]))(words, prog_name="autotune")
+        with _as_interrupts(signal.SIGTERM, signal.SIGHUP):
+            _application("".join(words[:1]))(words, prog_name="autotune")
     except InputError as error:
         _fail(error, BAD_INPUT)
     except NoResultError as error:
         _fail(error, NO_RESULT)
     finally:
-        signal.signal(signal.SIGTERM, before)
         log.removeHandler(handler)

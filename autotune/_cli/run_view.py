@@ -53,6 +53,8 @@ def print_run(report: RunReport) -> None:
     }
     counts = f"{report.evaluated} evaluated, {report.cached} cached, {report.failed} failed"
     print(counts + "".join(f", {count} {what}" for what, count in extra.items() if count) + ".")
+    if report.commonest_failure:
+        print(f"The commonest failure: {report.commonest_failure}")
     for path in report.files:
         print(f"Wrote {path}")
 

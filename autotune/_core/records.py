@@ -36,6 +36,8 @@ class Purpose(StrEnum):
     """Evaluated to compare a table's configs across problems, and not charged to a budget."""
     REMEASURE = "remeasure"
     """A leader measured again, because its runner is noisy."""
+    DOUBTED = "doubted"
+    """A failure that may have been a spoiled process's. A later search tries the config again."""
     VERIFY = "verify"
     IMPORT = "import"
 
@@ -105,7 +107,7 @@ class Record:
     source_kind: str = ""
     source_trust: Trust = Trust.MODEL
     series: int | None = None
-    """Shared by timings that were taken one after another."""
+    """Shared by the timings of one run. Unlike the run's id, it is kept through an export."""
 
     @property
     def config(self) -> Config:

@@ -114,6 +114,8 @@ class RunReport:
     total: int | None = None
     """The cap on each target's calls, in a study of the workload as a whole."""
     tables: Sequence[TableSummary] = ()
+    commonest_failure: str = ""
+    """In one line, with how many of the failures it accounts for."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -150,3 +152,4 @@ class TuneResult:
     evaluated: int
     cached: int
     failed: int
+    commonest_failure: str = ""

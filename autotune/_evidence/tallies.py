@@ -5,12 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import dropwhile, takewhile
 
 from autotune._core.records import Purpose, Record, Source
+from autotune._evidence.timings import Estimates, Timing
 from runners.objective import Objective
 from runners.runner import Metric, Outcome, Status
 from runners.units import convert, converts
 from search_spaces.fields import Config
+
+DIGITS = 6
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,13 @@ class Tally:
     objective: Objective = field(default_factory=Objective)
     metrics: Mapping[str, float] = field(default_factory=dict)
     """The median of each metric, where there are several."""
+    estimate: float | None = None
+    """Its value without outliers and the machine's drift, where timings in turns show those."""
 
     @cached_property
     def value(self) -> float:
         """The figure that a user is shown."""
-        return statistics.median(self.values)
+        return self.estimate or statistics.median(self.values)
 
     @cached_property
     def cost(self) -> float:
@@ -88,6 +94,38 @@ def tallies_of(records: Sequence[Record], source: Source, objective: Objective) 
         name: Tally(config, values[name], objective, _medians(metrics.get(name, {})))
         for name, config in configs.items()
     }
+
+
+def timings_of(records: Sequence[Record], source: Source, objective: Objective) -> list[Timing]:
+    """One for each record that has a value. Each phase of a run is a series of its own."""
+    timings = []
+    for record in records:
+        if samples := samples_of(record.outcome, source, objective.name):
+            cost = objective.cost(statistics.median(samples))
+            timings.append(Timing(record.config_key, cost, (record.series, record.purpose)))
+    return timings
+
+
+def is_turn(record: Record) -> bool:
+    return record.purpose == Purpose.REMEASURE and record.series is not None
+
+
+def latest_turns(records: Sequence[Record]) -> list[Record]:
+    """The successes of the last rounds in which configs were timed in turns."""
+    worked = [record for record in reversed(records) if record.outcome.status == Status.OK]
+    return list(takewhile(is_turn, dropwhile(lambda record: not is_turn(record), worked)))[::-1]
+
+
+def without_drift(tallies: Mapping[str, Tally], timings: Sequence[Timing]) -> Mapping[str, Tally]:
+    estimates = Estimates(timings)
+    if estimates.is_exact or not all(min(each.values) > 0 for each in tallies.values()):
+        return tallies
+    corrected = {}
+    for name, tally in tallies.items():
+        # Turning a cost back into a value is the same step as turning a value into a cost.
+        value = tally.objective.cost(estimates.cost(name))
+        corrected[name] = replace(tally, estimate=float(f"{value:.{DIGITS}g}"))
+    return corrected
 
 
 def _medians(metrics: Mapping[str, Sequence[float]]) -> dict[str, float]:

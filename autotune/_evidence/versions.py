@@ -5,14 +5,14 @@ another problem's data, so it is out of date once it was replaced for some probl
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from autotune._core.records import IMPORT_KIND, Source, key
 from autotune._store.sources import problems_by_source, state_of
 from autotune._store.store import Store
-from runners.runner import CODE, INPUTS, VALUES
+from runners.identity.fingerprint import CODE, INPUTS, VALUES
 from runners.units import base_unit
 from search_spaces.fields import JsonObject
 
@@ -20,7 +20,7 @@ Parts = Mapping[str, str]
 
 _BOUND_VALUES = {"code": "the function", "recording": "the recording"}
 """Digests in an identity that may stand for one problem's data."""
-_LABELS = ("objective", "unit", "units", "gives")
+COST_LABELS = ("objective", "unit", "units", "gives")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Earlier:
 
 def code_parts(identity: JsonObject) -> Parts:
     nested = (CODE, VALUES, INPUTS, "watch")
-    plain = identity.keys() - {*nested, *_BOUND_VALUES, *_LABELS}
+    plain = identity.keys() - {*nested, *_BOUND_VALUES, *COST_LABELS}
     parts = {f"the {name}": key(identity[name]) for name in sorted(plain)}
     return {**parts, **identity.get("watch", {}), **identity.get(CODE, {})}
 
@@ -41,6 +41,15 @@ def code_parts(identity: JsonObject) -> Parts:
 def value_parts(identity: JsonObject) -> Parts:
     bound = {label: identity[name] for name, label in _BOUND_VALUES.items() if name in identity}
     return {**bound, **identity.get(VALUES, {})}
+
+
+def state_for(sources: Sequence[Source], learned: Mapping[str, set[str]]) -> set[str]:
+    """The parts that these sources were seen to change, given those of each source by id.
+
+    An entry of a container counts whoever changed it, as when functions share a table of counts.
+    """
+    own = {part for source in sources for part in learned.get(source.id, ())}
+    return own | {part for parts in learned.values() for part in parts if part.endswith("]")}
 
 
 def earlier_versions(
@@ -53,7 +62,7 @@ def earlier_versions(
     problems = problems_by_source(store, space, target)
     tried = {source_id: set(own) for source_id, own in problems.items()}
     worked = {source_id: {p for p in own if own[p]} for source_id, own in problems.items()}
-    state = set().union(*state_of(store, space).values())
+    state = state_of(store, space)
     found = {}
     for lineage in lineages:
         for reached, is_replaced in ((tried, False), (worked, True)):
@@ -83,7 +92,7 @@ def _sort_of_unit(source: Source) -> str:
 
 
 def _outdated(
-    latest_first: Sequence[Source], reached: Mapping[str, set[str]], state: Collection[str]
+    latest_first: Sequence[Source], reached: Mapping[str, set[str]], state: Mapping[str, set[str]]
 ) -> Iterator[tuple[Source, list[str]]]:
     """`reached` holds the problems on which each source counts as having run."""
     replaced_by = _replaced_values(latest_first, reached)
@@ -93,7 +102,8 @@ def _outdated(
         changed = [name for name, part in code.items() if todays_code.get(name, part) != part]
         values = value_parts(source.identity).items()
         changed += [name for name, part in values if replaced_by.get((name, part), age) < age]
-        changed = [name for name in dict.fromkeys(changed) if name not in state]
+        own_state = state_for([source], state) if changed else set()
+        changed = [name for name in dict.fromkeys(changed) if name not in own_state]
         if changed:
             yield source, changed
         elif reached.get(source.id):

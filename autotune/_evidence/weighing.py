@@ -1,7 +1,9 @@
 """Turns a problem's stored results into comparable costs, and names a winner."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from autotune._core.context import Context
@@ -9,7 +11,9 @@ from autotune._core.records import Entry, Purpose, Record, Source, key
 from autotune._core.results import Baseline, Result
 from autotune._evidence.failures import ruled_out
 from autotune._evidence.tallies import Tally as Tally
-from autotune._evidence.tallies import tallies_of
+from autotune._evidence.tallies import latest_turns, tallies_of, timings_of, without_drift
+from autotune._evidence.ties import is_faster
+from autotune._evidence.timings import Timing
 from runners.objective import Objective
 from runners.runner import Status, Trust
 from search_spaces.configs import Configs
@@ -33,6 +37,12 @@ class Evidence:
     doubts: Mapping[str, float] = field(default_factory=dict)
     """The factor for each usable config that is charged for doubt, by key."""
     objective: Objective = field(default_factory=Objective)
+    timings: Sequence[Timing] = ()
+    """All of them in order, for a runner that is neither a model nor a built-in simulator."""
+    turns: Sequence[Timing] = ()
+    """Those of the last rounds in which configs were timed in turns."""
+    unreliable: Mapping[str, float] = field(default_factory=dict)
+    """The cost of each legal config that has both worked and failed for this source, by key."""
 
     def charged_cost(self, config_key: str) -> float:
         """What a usable config counts as in a choice: its cost, times any doubt of that cost."""
@@ -46,18 +56,38 @@ class Evidence:
     def _rank(self, name: str) -> tuple[float, str]:
         return self.charged_cost(name), name
 
-    @property
+    @cached_property
+    def cheapest(self) -> Tally:
+        return self.usable[min(self.usable, key=self._rank)]
+
+    @cached_property
     def winner(self) -> Tally:
         """The cheapest config, unless the baseline ties with it."""
-        cheapest = min(self.usable, key=self._rank)
-        best = self.usable[cheapest]
-        baseline = self.baseline
-        if baseline is None or key(baseline.config) not in self.usable:
+        best, baseline = self.cheapest, self.baseline
+        if baseline is None or key(baseline.config) not in self.usable or baseline is best:
             return best
-        margin = max(best.spread, baseline.spread)
-        if self.source.trust != Trust.HARDWARE:
-            margin = max(margin, TIE_MARGIN * baseline.cost)
-        return baseline if baseline.cost - self.charged_cost(cheapest) <= margin else best
+        margin = 0 if self.source.trust == Trust.HARDWARE else TIE_MARGIN * baseline.cost
+        is_ahead = baseline.cost - self.charged_cost(key(best.config)) > margin
+        return best if is_ahead and self._is_beyond_noise(best, baseline) else baseline
+
+    def _is_beyond_noise(self, best: Tally, baseline: Tally) -> bool:
+        """Tested on their timings in turns, or else on any samples. One each is taken on trust."""
+        ours, theirs = key(best.config), key(baseline.config)
+        had = Counter(turn.config for turn in self.turns)
+        if min(had[ours], had[theirs]) > 1:
+            return is_faster(self.turns, ours, theirs)
+        samples = [Timing(ours, cost) for cost in best.samples]
+        samples += [Timing(theirs, cost) for cost in baseline.samples]
+        return len(samples) == 2 or is_faster(samples, ours, theirs, drifts=False)
+
+    @property
+    def remarks(self) -> Iterator[str]:
+        if self.winner is not self.cheapest and self.winner.cost > self.cheapest.cost:
+            is_measured = self.source.trust == Trust.HARDWARE
+            doubt = "the noise" if is_measured else "what can be told apart"
+            yield f"A tie kept the baseline: the best other config's gain is within {doubt}."
+        if any(cost < self.winner.cost for cost in self.unreliable.values()):
+            yield "A config that seemed better is left out, because it failed when it ran again."
 
     def result(self, context: Context, problem: Problem) -> Result:
         baseline = None
@@ -65,6 +95,7 @@ class Evidence:
             baseline = Baseline(context.space.config(self.baseline.config), self.baseline.value)
         winner, source, objective = self.winner, self.source, self.objective
         result = context.result(problem, source, winner.config, winner.value, baseline, objective)
+        result = replace(result, notes=(*result.notes, *self.remarks))
         if len(winner.metrics) < 2:
             return result
         metrics = dict(sorted({**winner.metrics, objective.name: winner.value}.items()))
@@ -90,22 +121,38 @@ def weigh(
     """The evidence of one source, among records from any. By default, for the context's goal."""
     objective = objective or context.objective
     own = [record for record in records if record.source_id == source.id]
-    tallies = tallies_of(own, source, objective)
+    tallies: Mapping[str, Tally] = tallies_of(own, source, objective)
+    timings = timings_of(own, source, objective) if any(record.series for record in own) else []
+    turns = timings_of(latest_turns(own), source, objective) if timings else []
+    if turns:
+        tallies = without_drift(tallies, timings)
     failed = ruled_out(records, source)
     reasons = context.reasons(problem, [tally.config for tally in tallies.values()])
-    usable = {
+    legal = {
         name: tally
         for (name, tally), reason in zip(tallies.items(), reasons, strict=True)
-        if not reason and name not in failed and tally.is_within_bounds
+        if not reason and tally.is_within_bounds
     }
+    usable = {name: tally for name, tally in legal.items() if name not in failed}
+    relapsed = {r.config_key for r in own if r.outcome.status != Status.OK} & failed & legal.keys()
     verified = {
         record.config_key: record.outcome.facts
         for record in records
         if record.purpose == Purpose.VERIFY and record.outcome.status == Status.OK
     }
     baseline = tallies.get(key(context.baseline(problem)))
-    doubts = _doubts(context, problem, usable, source)
-    return Evidence(source, usable, frozenset(failed), baseline, verified, doubts, objective)
+    return Evidence(
+        source=source,
+        usable=usable,
+        failed=frozenset(failed),
+        baseline=baseline,
+        verified=verified,
+        doubts=_doubts(context, problem, usable, source),
+        objective=objective,
+        timings=timings,
+        turns=turns,
+        unreliable={name: legal[name].cost for name in relapsed},
+    )
 
 
 def _doubts(

@@ -8,7 +8,7 @@ from autotune._core.context import Context
 from autotune._core.records import Entry, Purpose, Source, key
 from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import TIE_MARGIN, Evidence, weigh
-from autotune._search.execution.evaluator import Evaluator, Steps
+from autotune._search.execution.evaluator import Evaluator, one_batch
 from autotune._search.progress import Meter
 from autotune._store.store import Store
 from runners.runner import Trust
@@ -60,10 +60,6 @@ def _evidence(store: Store, context: Context, entry: Entry, source: Source) -> E
     return weigh(context, entry.problem, records, source)
 
 
-def _one_batch(configs: Sequence[Config]) -> Steps:
-    yield configs
-
-
 @dataclass
 class Costs:
     context: Context
@@ -95,7 +91,7 @@ class Costs:
         if not (batches and self.evaluator):
             return
         meter = Meter(lambda _, done, total: progress(done, total), "", len(batches))
-        steps = ((self.rows[i].entry.problem, _one_batch(batch)) for i, batch in batches.items())
+        steps = ((self.rows[i].entry.problem, one_batch(batch)) for i, batch in batches.items())
         self.evaluator.drive(steps, Purpose.TABLE, meter)
         for row in (self.rows[i] for i in batches):
             source = row.evidence.source

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from autotune._core.records import Purpose, key
 from autotune._core.results import Baseline, Result, Skipped
+from autotune._evidence.failures import commonest
 from autotune._evidence.remarks import rival_remarks
 from autotune._evidence.weighing import Case, Evidence, weigh
 from autotune._search.tuning import Tuning
@@ -63,15 +64,21 @@ def skipped_by(tuning: Tuning, results: Sequence[Result]) -> list[Skipped]:
 def _why_skipped(tuning: Tuning, problem: Problem) -> str:
     space = tuning.context.space
     reasons = list(tuning.notes.get(key(problem), ()))
-    own_first = sorted(tuning.records(problem), key=lambda r: r.source_id != tuning.source.id)
-    failures = [record.outcome for record in own_first if record.outcome.status != Status.OK]
+    records = tuning.records(problem)
+    own = [record.outcome for record in records if record.source_id == tuning.source.id]
+    worked = any(outcome.status == Status.OK for outcome in own)
+    if worked and tuning.context.objective.bounds:
+        reasons.append(f"No config keeps within {' and '.join(tuning.context.objective.bounds)}.")
+    failures = [outcome for outcome in own if outcome.status != Status.OK]
+    failures = failures or [r.outcome for r in records if r.outcome.status != Status.OK]
     if failures:
-        first = failures[0]
-        reasons.append(f"No config succeeded. The first failure ({first.status}): {first.log}")
-    elif not (own_first or reasons) and tuning.evaluator.failures:
-        first = tuning.evaluator.failures[0]
+        usual, _ = commonest(failures)
+        lead = "No config is usable" if worked else "No config succeeded"
+        reasons.append(f"{lead}. The commonest failure ({usual.status}): {usual.log}")
+    elif not (records or reasons) and tuning.evaluator.failures:
+        usual, _ = commonest(tuning.evaluator.failures)
         reasons.append(
-            f"It was not tried. The first failure elsewhere ({first.status}): {first.log}"
+            f"It was not tried. The commonest failure elsewhere ({usual.status}): {usual.log}"
         )
     for label, evidence in _alternatives(tuning, problem):
         best = space.summarize_config(space.config(evidence.winner.config))

@@ -2,23 +2,21 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from autotune._core.records import Purpose, key
 from autotune._evidence.weighing import weigh
 from autotune._search.execution.evaluator import Steps
 from autotune._search.plan import UNLIMITED, Plan
 from autotune._search.problem_search import ProblemSearch
+from autotune._search.remeasuring import remeasuring
 from autotune._search.strategies.asker import quiet_optuna
 from autotune._search.strategies.transfer import Transfer
 from autotune._search.tuning import Tuning
+from autotune._store.retracting import has_run_before
 from runners.runner import Runner, Status
 from search_spaces.fields import Config, Problem
-
-LEADERS_REMEASURED = 4
-REMEASUREMENTS = 2
-MOST_REMEASURED = (LEADERS_REMEASURED + 2) * REMEASUREMENTS
 
 
 def search(tuning: Tuning, plan: Plan, seconds: float = math.inf) -> None:
@@ -60,6 +58,7 @@ def _search_problem(
             transfer=transfer,
             deadline=deadline,
             patience=tuning.evaluator.patience,
+            glances=not context.objective.bounds,
         )
         yield from problem_search.steps(stored)
         tuning.notes.setdefault(key(problem), problem_search.notes)
@@ -87,38 +86,11 @@ def compare(tuning: Tuning, wanted: Callable[[Problem], Sequence[Config]]) -> No
 
 
 def remeasure(tuning: Tuning) -> None:
-    """Measures the search's leaders and the baseline again, in turns, then whichever wins.
-
-    The best of many noisy timings is mostly the luckiest.
-    """
-    context = tuning.context
-
-    def steps(problem: Problem) -> Steps:
-        ranked = tuning.evidence(problem, ignoring=[Purpose.REMEASURE]).ranked
-        if len(ranked) < 2:
-            return
-        leaders = [*ranked[:LEADERS_REMEASURED], key(context.baseline(problem))]
-        while True:
-            records = tuning.records(problem)
-            evidence = weigh(context, problem, records, tuning.source)
-            if not evidence.usable:
-                return
-            repeats = Counter(
-                record.config_key
-                for record in records
-                if record.source_id == tuning.source.id and record.purpose == Purpose.REMEASURE
-            )
-            due = [
-                evidence.usable[name].config
-                for name in dict.fromkeys([*leaders, key(evidence.winner.config)])
-                if name in evidence.usable and repeats[name] < REMEASUREMENTS
-            ]
-            if not due:
-                return
-            yield [context.space.config(config) for config in due]
-
-    if tuning.evaluator.runner.noisy:
-        tuning.drive(Purpose.REMEASURE, steps)
+    """Settles each winner, where the runner is noisy or the timings are of several runs."""
+    runner = tuning.evaluator.runner
+    is_resumed = runner.policy.on_hardware and has_run_before(tuning.store, tuning.evaluator.run)
+    if runner.noisy or is_resumed:
+        tuning.drive(Purpose.REMEASURE, partial(remeasuring, tuning))
 
 
 def verify(tuning: Tuning, verifier: Runner) -> None:

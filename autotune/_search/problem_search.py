@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,9 +10,9 @@ from optuna.samplers import BaseSampler
 
 from autotune._core.context import Context
 from autotune._core.records import Purpose, Record, Source, digest, key
-from autotune._evidence.failures import vetoed
+from autotune._evidence.failures import standing_failures, vetoed
 from autotune._evidence.weighing import weigh
-from autotune._search.execution.evaluator import Steps
+from autotune._search.execution.evaluator import Glances, Steps
 from autotune._search.plan import UNLIMITED, Plan
 from autotune._search.strategies.asker import Asker
 from autotune._search.strategies.pool import Pool
@@ -37,6 +37,8 @@ class ProblemSearch:
     """On the monotonic clock."""
     patience: int
     """The failures, with no success, after which it gives up."""
+    glances: bool = False
+    """Whether a short look at each config will do, because the leaders are timed again."""
     notes: Sequence[str] = field(default=(), init=False)
     """The space's remarks on its candidates, or its reason for having none."""
     charged: set[str] = field(default_factory=set, init=False)
@@ -55,20 +57,32 @@ class ProblemSearch:
         self.charged = set(charged)
         left = self.plan.budget - len(charged)
         baseline = self._untried_baseline()
+        self.glances &= min(len(found.configs), self.plan.budget) > 1
         yield from self._evaluate([charged[name] for name in self._doubted(stored)])
         if baseline:
             yield from self._evaluate([baseline])
             left -= 1
-        if left <= 0:
-            return
-        if self.policy.predicts:
+        if left > 0 and self.policy.predicts:
             yield from self._evaluate(self._untried(found.configs)[:left])
-            return
-        is_guided = self.plan.sampler == "guided"
-        uses_neighbours = is_guided and self.policy.is_costly
-        neighbours = self.transfer.neighbours(self.problem) if uses_neighbours else []
-        maker = PoolMaker(self.context, self.problem, found, predicted, neighbours, is_guided)
-        yield from self._sample(maker, left)
+        elif left > 0:
+            is_guided = self.plan.sampler == "guided"
+            uses_neighbours = is_guided and self.policy.is_costly
+            neighbours = self.transfer.neighbours(self.problem) if uses_neighbours else []
+            maker = PoolMaker(self.context, self.problem, found, predicted, neighbours, is_guided)
+            yield from self._sample(maker, left)
+        yield from self._retry_unconfirmed(charged)
+
+    def _retry_unconfirmed(self, charged: Mapping[str, Config]) -> Steps:
+        """Failures that may have been a spoiled process's, until one fails with nothing working.
+
+        The earliest, which is the likeliest to have done the damage, goes last.
+        """
+        latest = {record.config_key: record.purpose for record in self._own}
+        doubted = [name for name in latest if latest[name] == Purpose.DOUBTED and name in charged]
+        for name in reversed(doubted):
+            yield from self._evaluate([charged[name]])
+            if all(record.outcome.status != Status.OK for record in self._own):
+                return
 
     @property
     def _own(self) -> list[Record]:
@@ -109,8 +123,7 @@ class ProblemSearch:
         any_version = [record for record in stored if record.source_kind == self.source.kind]
         doubted = vetoed(any_version) - vetoed(own)
         if self.plan.retry_failed:
-            worked = {r.config_key for r in own if r.outcome.status == Status.OK} - vetoed(own)
-            doubted |= self.charged - worked
+            doubted |= {name for _, name in standing_failures(own)} | vetoed(own)
         return sorted(doubted & self.charged)
 
     def _untried(self, configs: Configs) -> list[Config]:
@@ -121,7 +134,7 @@ class ProblemSearch:
     def _evaluate(self, configs: Sequence[Config]) -> Steps:
         if not configs:
             return
-        outcomes = yield configs
+        outcomes = yield Glances(configs) if self.glances else configs
         self._records += [
             Record(key(config), self.source.id, Purpose.SEARCH, outcome, self.source.kind)
             for config, outcome in zip(configs, outcomes, strict=True)

@@ -2,19 +2,27 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from autotune._core.context import Context, Ranking
 from autotune._core.records import Entry, Purpose, Record, Source
 from autotune._evidence.declaring import declare_for_study
+from autotune._evidence.identity import source_for
 from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import Evidence, weigh
 from autotune._search.execution.evaluator import Evaluator, Steps
+from autotune._search.execution.state import StateWatch
 from autotune._search.execution.workers import Workers
 from autotune._search.progress import Meter, Progress
 from autotune._store.store import Store
 from runners.runner import Runner
 from search_spaces.fields import JsonObject, Problem
+
+
+def _text_values(context: Context) -> list[str]:
+    """Those of a declared space's parameters, any of which may name a file to run."""
+    parameters = context.space.definition().get("parameters", {})
+    return [value for values in parameters.values() for value in values if isinstance(value, str)]
 
 
 @dataclass(kw_only=True)
@@ -50,17 +58,21 @@ class Tuning:
         objective = runner.objective
         ranking = Ranking(objective.name, objective.direction, objective.bounds)
         context = replace(context, objective=objective, ranking=ranking)
-        source = Source.of(runner, context.target)
+        problems = [entry.problem for entry in entries]
+        fingerprint = partial(runner.fingerprint, _text_values(context))
+        found = fingerprint()
+        source = source_for(store, context, runner, found, problems)
+        watch = StateWatch(source, found, fingerprint) if found else None
         run = store.begin_run(context.space, context.target, source, name, settings, objective)
         store.add_workload(run, entries)
-        declare_for_study(store, context, run, [entry.problem for entry in entries])
+        declare_for_study(store, context, run, problems)
         store.commit()
         return cls(
             store=store,
             context=context,
             entries=entries,
             source=store.source(source.id),
-            evaluator=Evaluator(store, run, runner, context.target, workers),
+            evaluator=Evaluator(store, run, runner, context.target, workers, watch),
             name=name,
             settings=settings,
             progress=progress,

@@ -173,10 +173,12 @@ class Store:
         ]
         self.link.add_new(schema.run_problems, rows)
 
-    def add_results(self, run: Run, problem: Problem, records: Sequence[Record]) -> None:
+    def add_results(self, run: Run, problem: Problem, records: Sequence[Record]) -> list[str]:
+        """Gives their ids."""
         problem_id = digest(run.space, problem)
         rows = [result_row(run, problem_id, r) | {"id": uuid.uuid4().hex} for r in records]
         self.add_result_rows(rows)
+        return [row["id"] for row in rows]
 
     def add_result_rows(self, rows: Rows) -> int:
         """Takes rows from `result_row`, each with an id, and counts those that are new."""

@@ -11,12 +11,14 @@ from pathlib import Path
 from autotune._core.context import Context
 from autotune._core.records import Purpose, key
 from autotune._core.results import Result, RunReport, Skipped
+from autotune._evidence.failures import commonest_in_words
 from autotune._evidence.weighing import Case
 from autotune._search import phases
 from autotune._search.answers import alternative_cases, cases_of, result_of, skipped_by
 from autotune._search.execution.workers import Workers
 from autotune._search.plan import UNLIMITED, Plan
 from autotune._search.progress import Progress
+from autotune._search.remeasuring import turns_allowed
 from autotune._search.tuning import Tuning
 from autotune._store.store import Store
 from autotune._study.study_file import Study
@@ -80,7 +82,7 @@ class StudyRun:
         if self._compares_shortlist:
             each["for the table"] = SHORTLIST_PER_RULE * study.tables.max_rules
         if study.runner.noisy:
-            each["to measure again"] = phases.MOST_REMEASURED
+            each["to measure again"] = turns_allowed(study.runner.glances, sum(each.values()))
         if len(each) > 1:
             log.warning(
                 "up to %s runner calls a target: %s. `--total N` caps them all.",
@@ -176,11 +178,12 @@ class StudyRun:
             results += found
             if not interrupted:
                 skipped += skipped_by(tuning, found)
+        failures = [each for tuning in self._tunings for each in tuning.evaluator.failures]
         return RunReport(
             space=self.study.contexts[0].space.name,
             evaluated=calls[Purpose.SEARCH],
             cached=sum(tuning.cached for tuning in self._tunings),
-            failed=sum(len(tuning.evaluator.failures) for tuning in self._tunings),
+            failed=len(failures),
             remeasured=calls[Purpose.REMEASURE],
             filled=calls[Purpose.TABLE],
             verified=sum(tuning.verified for tuning in self._tunings),
@@ -190,4 +193,5 @@ class StudyRun:
             accuracy=self.study.runner.accuracy,
             total=self._total,
             tables=[summary_of(table) for table in self._tables.values()],
+            commonest_failure=commonest_in_words(failures),
         )

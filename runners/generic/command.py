@@ -13,6 +13,8 @@ from typing import Any
 from runners.generic import printed_costs
 from runners.generic.placeholders import PLACEHOLDER, filled
 from runners.generic.sampling import Figure, Reading, RunFailedError, SampledRunner, as_cost
+from runners.identity.files import command_fingerprint
+from runners.identity.fingerprint import Fingerprint
 from runners.processes.programs import Finished, run_process
 from runners.processes.turns import TURNS
 from runners.runner import Outcome, Status
@@ -45,6 +47,13 @@ class CommandRunner(SampledRunner):
         named = PLACEHOLDER.findall(json.dumps(steps))
         figures = {name: target.fields[name] for name in named if name in target.fields}
         return {**steps, **reading, "target": figures, **self.shared_identity()}
+
+    def fingerprint(self, mentioned: Sequence[str]) -> Fingerprint:
+        steps = [self.build, self.command, self.check]
+        has_watch = bool(self.marks.get("watch"))
+        return command_fingerprint(
+            self.folder, steps, self.env, mentioned, is_vouched_for=has_watch
+        )
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
         for config in configs:

@@ -45,6 +45,7 @@ def command_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -
         devices=list(map(str, given.devices)),
         exclusive=given.exclusive,
         timeout=given.timeout,
+        is_slow_to_start=bool(given.build),
         **given.common(space, folder),
     )
 

@@ -11,6 +11,7 @@ from types import CodeType
 from typing import Any
 
 from runners.generic.sampling import Reading, RunFailedError, SampledRunner, as_cost, as_number
+from runners.identity.fingerprint import Fingerprint
 from runners.processes.programs import LOG_CHARACTERS
 from runners.runner import Outcome, Status
 from search_spaces.fields import Config, JsonObject, Problem
@@ -30,8 +31,11 @@ def _stable(value: Any) -> Any:
     return value if isinstance(value, int | float | str | bytes | None) else type(value).__name__
 
 
-def fingerprint(function: Any) -> dict[str, str]:
-    """A function's name, and a digest of its own code, defaults and bound plain arguments."""
+def own_code(function: Any) -> dict[str, str]:
+    """A function's name, and a digest of its own code, defaults and bound plain arguments.
+
+    Stored results are found by it, so it must never change.
+    """
     bound = []
     while isinstance(function := unwrap(function), partial):
         bound.append(_stable((function.args, tuple(sorted(function.keywords.items())))))
@@ -52,7 +56,12 @@ class FunctionRunner(SampledRunner):
     name = "function"
 
     def identity(self, target: Target) -> JsonObject:
-        return {**fingerprint(self.measure), **self.shared_identity()}
+        return {**own_code(self.measure), **self.shared_identity()}
+
+    def fingerprint(self, mentioned: Sequence[str]) -> Fingerprint:
+        from runners.identity.functions import fingerprint_of
+
+        return fingerprint_of(self.measure, mentioned)
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
         for config in configs:

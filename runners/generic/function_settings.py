@@ -20,7 +20,9 @@ class FunctionSettings(Measuring):
 
 def function_runner(measure: Measure, given: Measuring, space: SearchSpace, folder: Path) -> Runner:
     """Only a child can be stopped, so a function with a timeout runs in one."""
-    runner = FunctionRunner(measure, **given.common(space, folder))
+    runner = FunctionRunner(
+        measure, is_slow_to_start=bool(given.timeout), **given.common(space, folder)
+    )
     return Isolated(runner, given.timeout) if given.timeout else runner
 
 

@@ -11,14 +11,15 @@ import pydantic
 
 from runners.generic.settings import Outside
 from runners.objective import TIME, Objective, cost_identity
-from runners.runner import Metric, Outcome, Runner, Status, Trust
+from runners.policy import MEASURING, Policy
+from runners.runner import NOT_RECORDED, Metric, Outcome, Runner, Status, Trust
 from runners.units import convert, require_convertible
 from search_spaces.fields import Config, Field, Given, JsonObject, Problem
 from search_spaces.files.text import read_bytes
 from search_spaces.space import SearchSpace
 from search_spaces.target import Target
 
-_MISSING = Outcome(Status.FAILED, log="the recording has no result for this config")
+_MISSING = Outcome(Status.FAILED, log=NOT_RECORDED)
 
 
 class ReplaySettings(Outside):
@@ -52,6 +53,11 @@ class ReplayRunner(Runner):
         # A recording with no problem columns answers for any problem.
         self._has_problems = any(field.name in columns for field in space.problem_fields)
         self._recorded: dict[str, list[Outcome]] = {}
+
+    @property
+    def policy(self) -> Policy:
+        """Whatever it repeats, no hardware is at work."""
+        return MEASURING
 
     def add(self, target: str, values: Given, outcome: Outcome) -> None:
         """A result that names no target answers for any."""

@@ -2,14 +2,24 @@
 
 import math
 import statistics
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from runners.objective import Objective, cost_identity
-from runners.runner import Metric, Outcome, Runner, Status, Trust
+from runners.runner import Effort, Metric, Outcome, Runner, Status, Trust
 from runners.units import convert, converts
 from search_spaces.fields import JsonObject
+
+GLANCES = 5
+"""A glance takes this part of a config's repeats."""
+HOPELESS = 1.5
+"""Times the leader's cost. It allows for a drift of 30%, and for noise."""
+
+
+def cannot_win(costs: Sequence[float], leader: float, *, is_warm: bool) -> bool:
+    """Whether a config's samples so far put it out of the race. A cold first run proves nothing."""
+    return len(costs) >= (1 if is_warm else 2) and min(costs) > HOPELESS * leader
 
 
 class RunFailedError(Exception):
@@ -79,10 +89,24 @@ class SampledRunner(Runner):
     marks: JsonObject = field(default_factory=dict)
     """What else identifies it: a version, and the digests of watched files."""
 
+    is_slow_to_start: bool = False
+    """Whether an evaluation begins with a build or a new process, so a glance saves little."""
+    effort: Effort = field(default_factory=Effort)
+
     spread = "threads"
 
     def __post_init__(self) -> None:
         self.noisy = self.repeats > 1
+        self.glances = self.repeats // self._glance_samples
+
+    @property
+    def _glance_samples(self) -> int:
+        if self.is_slow_to_start:
+            return self.repeats
+        return min(max(round(self.repeats / GLANCES), self.warmup, 1), self.repeats)
+
+    def with_effort(self, effort: Effort) -> "SampledRunner":
+        return replace(self, effort=effort)
 
     def stored_unit(self, metric: str) -> str:
         return self.stored_units.get(metric) or self.units.get(metric, "")
@@ -101,12 +125,26 @@ class SampledRunner(Runner):
             identity["units"] = others
         return identity | dict(self.marks)
 
+    def _is_hopeless(self, readings: list[Reading]) -> bool:
+        """Costs in a unit that was only printed are not compared."""
+        name = self.objective.name
+        figures = [reading[name] for reading in readings]
+        if any(figure.unit != self.stored_unit(name) for figure in figures):
+            return False
+        costs = [self.objective.cost(figure.value) for figure in figures]
+        return cannot_win(costs, self.effort.leader, is_warm=self.warmup > 0)
+
     def sampled(self, once: Callable[[], Reading]) -> Outcome:
         """Of the runs after the warm-up. `once` may raise RunFailedError."""
         name = self.objective.name
         for _ in range(self.warmup):
             once()
-        outcome = pooled([once() for _ in range(self.repeats)], name)
+        readings = [once()]
+        while len(readings) < (self._glance_samples if self.effort.is_glance else self.repeats):
+            if self._is_hopeless(readings):
+                break
+            readings.append(once())
+        outcome = pooled(readings, name)
         if outcome.metrics.keys() == {name} and outcome.metrics[name].unit == self.stored_unit(
             name
         ):

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from runners.identity.fingerprint import Fingerprint
 from runners.policy import Policy
 from runners.processes.child import ChildError, call_once
-from runners.runner import Outcome, Runner
+from runners.runner import Effort, Outcome, Runner
 from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.target import Target
 
@@ -17,7 +18,7 @@ class Isolated(Runner):
         self._inner, self._timeout = inner, timeout
         self.name, self.trust = inner.name, inner.trust
         self.accuracy, self.noisy = inner.accuracy, inner.noisy
-        self.objective = inner.objective
+        self.objective, self.glances = inner.objective, inner.glances
 
     @property
     def policy(self) -> Policy:
@@ -25,6 +26,12 @@ class Isolated(Runner):
 
     def identity(self, target: Target) -> JsonObject:
         return self._inner.identity(target)
+
+    def with_effort(self, effort: Effort) -> Runner:
+        return Isolated(self._inner.with_effort(effort), self._timeout)
+
+    def fingerprint(self, mentioned: Sequence[str]) -> Fingerprint | None:
+        return self._inner.fingerprint(mentioned)
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
         for config in configs:

@@ -13,15 +13,16 @@ from pathlib import Path
 from typing import IO, Any
 from weakref import WeakSet
 
+from runners.processes import warden
 from search_spaces.errors import InputError
 
 MOST_OUTPUT_BYTES = 2**24
 LOG_CHARACTERS = 2000
 
 _starting = threading.Lock()
-"""Held while a child starts, so that none slips past `stop_children`."""
-_running: set[int] = set()
-_pooled: WeakSet[threading.Thread] = WeakSet()
+"""Held while a child starts, so that none slips past `Family.stop`."""
+_running: dict[int, threading.Thread] = {}
+"""The thread that started each program, by the program's id."""
 _stopped: WeakSet[threading.Thread] = WeakSet()
 
 
@@ -81,6 +82,7 @@ class Program:
             with _starting:
                 if threading.current_thread() in _stopped:
                     raise StoppedError
+                warden.start()
                 self._since = time.perf_counter()
                 self._process = _start(
                     arguments,
@@ -91,7 +93,8 @@ class Program:
                     env=os.environ | dict(env or {}),
                     pass_fds=pass_fds,
                 )
-                _running.add(self._process.pid)
+                _running[self._process.pid] = threading.current_thread()
+                warden.guard(self._process.pid)
             self._files = files.pop_all()
 
     @property
@@ -139,7 +142,8 @@ class Program:
         # Once only: afterwards its id may be another process's.
         if not self._is_ended:
             _end_group(self._process.pid)
-            _running.discard(self._process.pid)
+            _running.pop(self._process.pid, None)
+            warden.release(self._process.pid)
             self._is_ended = True
             self._process.wait()
 
@@ -171,20 +175,32 @@ def _start(arguments: Sequence[str], **keys: Any) -> subprocess.Popen[bytes]:
         raise InputError(f'"{arguments[0]}" cannot be started: {cause}.') from None
 
 
-def join_pool() -> None:
-    """Marks this thread as one that only works for a search, and ends with it."""
-    _pooled.add(threading.current_thread())
+class Family:
+    """This thread and the pools' threads that it starts from now on, with their programs.
 
-
-def stop_children() -> None:
-    """Ends the programs that other threads are waiting on, which Ctrl-C does not reach.
-
-    A pool's threads start no more after it.
+    Other threads may be running studies of their own, and are left alone.
     """
-    with _starting:
-        _stopped.update(_pooled)
-        for leader in list(_running):
-            _end_group(leader)
+
+    def __init__(self) -> None:
+        self._head = threading.current_thread()
+        self._strangers = WeakSet(threading.enumerate())
+
+    def _has(self, thread: threading.Thread | None) -> bool:
+        while thread is not None and thread not in self._strangers:
+            # A thread of the pools that joblib uses knows the one that started it.
+            thread = getattr(thread, "_parent", None)
+            if thread is self._head:
+                return True
+        return False
+
+    def stop(self) -> None:
+        """Ends the programs that the pools' threads wait on. Those threads start no more."""
+        with _starting:
+            members = list(filter(self._has, threading.enumerate()))
+            _stopped.update(members)
+            for leader, thread in list(_running.items()):
+                if thread in members:
+                    _end_group(leader)
 
 
 def _end_group(leader: int) -> None:

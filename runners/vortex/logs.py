@@ -10,6 +10,10 @@ _TOTAL = re.compile(r"PERF: instrs=(-?\d+), cycles=(-?\d+)")
 _ERROR = re.compile(
     r"(?:^[ \t]*|[:*\]] *)(?:fatal )?error(?: *[:!]| \d)", re.IGNORECASE | re.MULTILINE
 )
+_CRASH = re.compile(
+    r"access violation|segmentation fault|core dumped|terminate called|assertion .* failed",
+    re.IGNORECASE,
+)
 _NEGATIVE = re.compile(r"(?:PERF:|wait_rc)[^\n]{0,200}?=(?:-\d|\d{20})")
 _TOO_LARGE = "group_size > threads_per_core"
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -27,7 +31,7 @@ def _line(match: re.Match[str]) -> str:
 def outcome(text: str) -> Outcome:
     """A failed run still prints a time, and a short one, so every sign of failure comes first."""
     text = _COLOUR.sub("", text)
-    error, wrong = _ERROR.search(text), re.search("FAILED!", text)
+    error, wrong = _ERROR.search(text) or _CRASH.search(text), re.search("FAILED!", text)
     if sign := error or wrong:
         ran = wrong and _TOO_LARGE not in text
         return Outcome(Status.WRONG_RESULT if ran else Status.FAILED, log=_line(sign))

@@ -8,6 +8,8 @@ from typing import Any
 from pydantic import Field
 
 from runners.generic.placeholders import filled
+from runners.identity.files import command_fingerprint
+from runners.identity.fingerprint import Fingerprint
 from runners.processes.programs import run_process
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.settings import Command, Seconds, ToolSettings, Words, watched
@@ -49,6 +51,11 @@ class SimxRunner(Runner):
 
     def identity(self, target: Target) -> JsonObject:
         return {"command": list(self.command), "watch": self.watched, **_hardware(target)}
+
+    def fingerprint(self, mentioned: Sequence[str]) -> Fingerprint:
+        return command_fingerprint(
+            self.folder, [self.command], {}, is_vouched_for=bool(self.watched)
+        )
 
     def run(self, problem: Problem, target: Target, configs: Sequence[Config]) -> Iterator[Outcome]:
         shared = {"site": "", **problem, **_hardware(target), "target": target.name}

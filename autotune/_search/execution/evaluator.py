@@ -1,20 +1,25 @@
 """Runs what searches ask for, in parallel if wanted, and commits each result as it arrives."""
 
 import math
+import time
 import warnings
 from collections import Counter, deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
 from autotune._core.records import Purpose, Record, Run, key
+from autotune._evidence.failures import commonest
 from autotune._evidence.tallies import for_search
+from autotune._search.execution.faults import Attempt, FaultGuard
 from autotune._search.execution.metrics import as_stored, require_bounded_metrics
+from autotune._search.execution.state import StateWatch
 from autotune._search.execution.workers import Arrivals, Task, Workers
 from autotune._search.progress import Meter
 from autotune._store.store import Store
-from runners.processes.programs import stop_children
-from runners.runner import Outcome, Runner, Status
+from runners.processes.programs import Family
+from runners.runner import Effort, Outcome, Runner, Status
 from search_spaces.errors import NoResultError
 from search_spaces.fields import Config, Problem
 from search_spaces.target import Target
@@ -33,6 +38,14 @@ SEARCHES_PER_JOB = 4
 """Searches kept open in a lane, so that no worker waits for a single search's next batch."""
 
 
+class Glances(list[Config]):
+    """A batch whose configs need only a short look, because whatever matters is timed again."""
+
+
+def one_batch(configs: Sequence[Config]) -> Steps:
+    yield configs
+
+
 @dataclass
 class _OpenSearch:
     problem: Problem
@@ -41,6 +54,7 @@ class _OpenSearch:
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     """Of `configs`, by position, as far as they have arrived."""
     results: int = 0
+    is_glance: bool = False
 
     def advance(self) -> bool:
         """Takes the next batch of configs; false once the search is over."""
@@ -49,7 +63,7 @@ class _OpenSearch:
             self.configs = self.steps.send(outcomes) if outcomes else next(self.steps)
         except StopIteration:
             return False
-        self.outcomes = {}
+        self.outcomes, self.is_glance = {}, isinstance(self.configs, Glances)
         return True
 
 
@@ -61,8 +75,8 @@ class _Lane:
     arrivals: Arrivals | tuple[()] = ()
 
 
-def _abandon(lanes: Iterable[_Lane]) -> None:
-    stop_children()
+def _abandon(lanes: Iterable[_Lane], family: Family) -> None:
+    family.stop()
     # joblib would warn that the tasks in flight were wasted.
     with warnings.catch_warnings(action="ignore"):
         for lane in lanes:
@@ -77,11 +91,20 @@ class Evaluator:
     runner: Runner
     target: Target
     workers: Workers
+    watch: StateWatch | None = None
     calls: Counter[Purpose] = field(default_factory=Counter, init=False)
     calls_left: float = field(default=math.inf, init=False)
     failures: list[Outcome] = field(default_factory=list, init=False)
     has_worked: bool = field(default=False, init=False)
     """Whether the source is known to have succeeded on anything."""
+
+    def __post_init__(self) -> None:
+        self._source = self.store.source(self.run.source_id)
+        policy = self.runner.policy
+        self._series = time.time_ns() if policy.on_hardware or self.runner.noisy else None
+        self._guard = FaultGuard(self.store, self.run, self._works) if policy.on_hardware else None
+        self._leaders: dict[str, float] = {}
+        """The lowest cost of this run, by the problem's key."""
 
     @property
     def patience(self) -> int:
@@ -105,6 +128,7 @@ class Evaluator:
         The lanes take turns. A lane's results are committed, its searches choose their next
         batches, waiting ones take the places of those that ended, and it starts again.
         """
+        family, calls_before = Family(), self.calls.total()
         waiting = (_OpenSearch(problem, steps) for problem, steps in work)
         lane_count = self.runner.policy.lanes if self._is_parallel else 1
         lanes = deque(_Lane() for _ in range(lane_count))
@@ -115,13 +139,43 @@ class Evaluator:
                     self._commit(lane.searches[task.search], task, outcomes, purpose)
                     meter.show(sum(search.results for search in lane.searches))
                 lanes.popleft()
+                if self._guard:
+                    self._guard.check(self.calls_left)
                 ready = self._advanced(chain(lane.searches, waiting), meter)
                 searches = list(islice(ready, self.width))
                 if searches:
                     lanes.append(_Lane(searches, self._start(searches)))
+            if self._guard and self.calls.total() > calls_before:
+                self._guard.check(self.calls_left, is_over=True)
         except BaseException:
-            _abandon(lanes)
+            _abandon(lanes, family)
+            # If it was the database that failed, that is the error to show.
+            with suppress(Exception):
+                self._save_what_was_learned()
             raise
+        if self.watch and self.calls.total() > calls_before:
+            self.watch.look(self.store)
+            self.store.commit()
+
+    def _save_what_was_learned(self) -> None:
+        self.store.roll_back()
+        if self.watch:
+            self.watch.look(self.store)
+        if self._guard:
+            self._guard.leave_in_doubt()
+        self.store.commit()
+
+    def _works(self, attempt: Attempt) -> bool:
+        """A check of the process, whose result is not stored."""
+        search = _OpenSearch(attempt.problem, one_batch(Glances([attempt.config])))
+        search.advance()
+        self.calls[Purpose.REMEASURE] += 1
+        self.calls_left -= 1
+        ((_, (outcome,)),) = self._start([search])
+        return outcome.status == Status.OK
+
+    def _effort(self, search: _OpenSearch) -> Effort:
+        return Effort(search.is_glance, self._leaders.get(key(search.problem), math.inf))
 
     def _advanced(self, searches: Iterable[_OpenSearch], meter: Meter) -> Iterator[_OpenSearch]:
         """Those that have another batch. The last call that is allowed ends them all."""
@@ -146,12 +200,14 @@ class Evaluator:
         for number, search in enumerate(searches):
             size = len(search.configs) if self.runner.spread == "none" else usual_size
             for first in range(0, len(search.configs), size):
-                yield Task(number, first, search.problem, search.configs[first : first + size])
+                configs = search.configs[first : first + size]
+                yield Task(number, first, search.problem, configs, self._effort(search))
 
     def _run_here(self, searches: Sequence[_OpenSearch]) -> Arrivals:
         """Each result arrives alone, so that an interrupt loses none. Predictions come at once."""
         for number, search in enumerate(searches):
-            outcomes = self.runner.run(search.problem, self.target, search.configs)
+            runner = self.runner.with_effort(self._effort(search))
+            outcomes = runner.run(search.problem, self.target, search.configs)
             if self.runner.policy.predicts:
                 yield Task(number, 0, search.problem, search.configs), list(outcomes)
                 continue
@@ -161,18 +217,25 @@ class Evaluator:
     def _commit(
         self, search: _OpenSearch, task: Task, outcomes: Sequence[Outcome], purpose: Purpose
     ) -> None:
-        source, objective = self.store.source(self.run.source_id), self.runner.objective
+        source, objective = self._source, self.runner.objective
+        if self.watch and not self.calls.total():
+            self.watch.look(self.store)
         outcomes = [as_stored(self.store, source, objective, outcome) for outcome in outcomes]
         records = [
-            Record(key(config), self.run.source_id, purpose, outcome)
+            Record(key(config), source.id, purpose, outcome, series=self._series)
             for config, outcome in zip(task.configs, outcomes, strict=True)
         ]
-        self.store.add_results(self.run, search.problem, records)
+        result_ids = self.store.add_results(self.run, search.problem, records)
         self.store.commit()
+        if self._guard:
+            for config, result_id, outcome in zip(task.configs, result_ids, outcomes, strict=True):
+                self._guard.note(Attempt(search.problem, config, result_id, outcome))
         if any(outcome.status == Status.OK for outcome in outcomes):
             require_bounded_metrics(source, objective)
-        scored = (for_search(outcome, source, objective) for outcome in outcomes)
+        scored = [for_search(outcome, source, objective) for outcome in outcomes]
         search.outcomes.update(enumerate(scored, task.first))
+        costs = [outcome.cost or math.inf for outcome in scored]
+        self._leaders[key(search.problem)] = min(self._effort(search).leader, *costs)
         search.results += len(outcomes)
         if not self.runner.policy.predicts:
             self.calls[purpose] += len(outcomes)
@@ -183,8 +246,8 @@ class Evaluator:
 
     def _stop_if_hopeless(self) -> None:
         if len(self.failures) >= FAILURES_BEFORE_STOPPING and not self.has_worked:
-            first = self.failures[0]
+            usual, _ = commonest(self.failures)
             raise NoResultError(
                 f"the first {len(self.failures)} configs on {self.target.name} all failed, so the "
-                f"search stopped. The first failure ({first.status}): {first.log}"
+                f"search stopped. The commonest failure ({usual.status}): {usual.log}"
             )

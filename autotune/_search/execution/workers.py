@@ -1,12 +1,11 @@
 """Spreads evaluations over this machine's threads or processes, through joblib."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from joblib import Parallel, delayed
 
-from runners.processes.programs import join_pool
-from runners.runner import Outcome, Runner
+from runners.runner import Effort, Outcome, Runner
 from search_spaces.errors import InputError
 from search_spaces.fields import Config, Problem
 from search_spaces.target import Target
@@ -26,11 +25,11 @@ class Task:
     """The position of its first config in that search's batch."""
     problem: Problem
     configs: Sequence[Config]
+    effort: Effort = field(default_factory=Effort)
 
 
 def evaluate(task: Task, runner: Runner, target: Target) -> tuple[Task, list[Outcome]]:
-    join_pool()
-    return task, list(runner.run(task.problem, target, task.configs))
+    return task, list(runner.with_effort(task.effort).run(task.problem, target, task.configs))
 
 
 class Workers:

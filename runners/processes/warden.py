@@ -1,0 +1,69 @@
+"""Ends our children when this process ends, even by SIGKILL.
+
+A small process reads their ids from a pipe, which closes however we die. The kernel's own signal
+on a parent's death would reach no grandchild.
+"""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+
+_PROGRAM = """
+import os, signal, sys
+groups = set()
+for line in sys.stdin:
+    (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
+for group in groups:
+    try:
+        os.killpg(group, signal.SIGKILL)
+    except OSError:
+        pass
+"""
+
+_lock = threading.Lock()
+_pipe: int | None = None
+
+
+def start() -> None:
+    """Once for the process, in a session of its own, so that no terminal's signal reaches it."""
+    global _pipe
+    with _lock:
+        if _pipe is not None:
+            return
+        theirs, _pipe = os.pipe()
+        files = [
+            (os.POSIX_SPAWN_DUP2, theirs, 0),
+            (os.POSIX_SPAWN_CLOSE, 1),
+            (os.POSIX_SPAWN_CLOSE, 2),
+        ]
+        arguments = [sys.executable, "-ISc", _PROGRAM]
+        try:
+            os.posix_spawn(sys.executable, arguments, os.environ, file_actions=files, setsid=True)
+        finally:
+            os.close(theirs)
+
+
+def guard(group: int) -> None:
+    _tell(b"+%d\n" % group)
+
+
+def release(group: int) -> None:
+    _tell(b"-%d\n" % group)
+
+
+def _tell(line: bytes) -> None:
+    if _pipe is not None:
+        with suppress(BrokenPipeError):
+            os.write(_pipe, line)
+
+
+def _forget() -> None:
+    """A forked copy of this process would keep the pipe open, and gets a warden of its own."""
+    global _lock, _pipe
+    if _pipe is not None:
+        os.close(_pipe)
+    _lock, _pipe = threading.Lock(), None
+
+
+os.register_at_fork(after_in_child=_forget)
