@@ -1,7 +1,7 @@
 """Many configs at once, as numpy columns."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
 
@@ -26,6 +26,8 @@ class Configs:
 
     columns: Mapping[str, Ints]
     labels: Mapping[str, Sequence[Value]] = field(default_factory=dict)
+    sparse: Collection[str] = ()
+    """The integer columns that a row leaves out where they are 0, as a sparse `Field` is."""
 
     @classmethod
     def from_rows(cls, rows: Sequence[Config]) -> "Configs":
@@ -44,7 +46,7 @@ class Configs:
         return len(next(iter(self.columns.values()), ()))
 
     def take(self, rows: Ints | Bools | slice) -> "Configs":
-        return Configs({name: column[rows] for name, column in self.columns.items()}, self.labels)
+        return replace(self, columns={name: column[rows] for name, column in self.columns.items()})
 
     def lookup(self, name: str, function: Callable[[Any], Any]) -> NDArray[Any]:
         """`function` of each row's label, called once a label."""
@@ -80,12 +82,15 @@ class Configs:
         for name in labels:
             values = (*labels[name], *(row.get(name, "") for row in new.values()))
             labels[name] = tuple(value for _, value in dict.fromkeys((type(v), v) for v in values))
+        relabelled = replace(self, labels=labels)
         for name, column in self.columns.items():
-            added = Configs({}, labels)._codes(name, [row.get(name, "") for row in new.values()])
+            added = relabelled._codes(name, [row.get(name, "") for row in new.values()])
             columns[name] = np.concatenate([column, added])
-        return Configs(columns, labels)
+        return replace(relabelled, columns=columns)
 
     def _codes(self, name: str, values: Sequence[Any]) -> Ints:
+        if name in self.sparse:
+            values = [value or 0 for value in values]
         if name not in self.labels:
             return np.array([v if type(v) is int else _ABSENT for v in values], dtype=np.int64)
         codes = {(type(label), label): code for code, label in enumerate(self.labels[name])}
@@ -103,9 +108,12 @@ class Configs:
         return {
             name: self.labels[name][column[index]] if name in self.labels else int(column[index])
             for name, column in self.columns.items()
+            if name not in self.sparse or column[index]
         }
 
     def rows(self) -> list[Config]:
+        if self.sparse:
+            return [self.row(index) for index in range(len(self))]
         values = [
             [self.labels[name][i] for i in column] if name in self.labels else column.tolist()
             for name, column in self.columns.items()

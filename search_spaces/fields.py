@@ -109,6 +109,11 @@ def parse_fields(fields: Sequence[Field], given: Mapping[str, Any], what: str) -
     return values
 
 
+def sparse_defaults(fields: Sequence[Field]) -> dict[str, Any]:
+    """What to show for the fields that a canonical problem or config may leave out."""
+    return {field.name: field.default for field in fields if field.sparse and field.default != ""}
+
+
 def describe(values: Mapping[str, Any]) -> str:
     """A problem or config as it is typed on the command line."""
     return " ".join(f"{name}={value}" for name, value in values.items())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from search_spaces.fields import Config, Options, Problem
@@ -70,6 +71,10 @@ class Heuristic:
     """Workload rows to retune on when none are given. By default, the space's starter study."""
     header: Callable[[Sequence[Constants], Options], str] | None = None
     """Retuned constants as C++ in the compiler's own terms. By default, a namespace a target."""
+    options: Options = field(default_factory=dict, compare=False)
+    """The space's options that its choices need. Naming the heuristic sets them."""
+    sources: Sequence[Path] = ()
+    """Code that the compiler needs in order to follow it, which is written beside the header."""
 
     def choose(self, problem: Problem, target: Target) -> Config | None:
         """The choice under the stock constants, or None where the heuristic makes none."""

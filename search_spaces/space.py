@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from search_spaces.configs import Array, Configs, Floats
 from search_spaces.expressions.tree import Expression, Name
@@ -36,6 +37,8 @@ class SearchSpace(ABC):
     problem_fields: Sequence[Field]
     config_fields: Sequence[Field]
     option_fields: Sequence[Field] = ()
+    opt_ins: Options = MappingProxyType({})
+    """Options that a search waits to be given, but that hold for a config that the user names."""
     fact_names: Sequence[str] = ()
     heuristics: Sequence[Heuristic] = ()
     """The first is the default baseline."""

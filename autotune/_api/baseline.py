@@ -6,7 +6,7 @@ from autotune._store.connection import Location
 from autotune._study.any_space import any_space
 from autotune._study.sheets import Rows, problem_groups, with_columns
 from search_spaces.errors import InputError
-from search_spaces.fields import Config
+from search_spaces.fields import Config, sparse_defaults
 from search_spaces.files.columns import read_columns
 from search_spaces.files.text import File
 
@@ -30,5 +30,6 @@ def baseline(
     added: dict[str, Config] = {}
     for group in groups:
         config = group.context.baseline(group.problem)
-        added |= {row.place: config or {} for row in group.rows}
+        shown = sparse_defaults(plugin.space.config_fields) | config if config else {}
+        added |= {row.place: shown for row in group.rows}
     return with_columns(sheet, [field.name for field in plugin.space.config_fields], added)

@@ -47,7 +47,8 @@ def calibrate(
         raise InputError("name a target to calibrate.")
     with open_store(db, create=False) as store:
         contexts = [
-            stored_context(store, space, name, None, None, ranking=BY_TIME) for name in names
+            stored_context(store, space, name, None, None, ranking=BY_TIME).opted_in()
+            for name in names
         ]
         fitter = Fitter.of(contexts[0].plugin, runner)
         samples = [

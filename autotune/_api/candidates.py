@@ -31,7 +31,8 @@ def candidates(
         raise NoResultError(" ".join(found.notes))
     for note in found.notes:
         log.warning("%s", note)
-    rows = found.configs.rows()
+    left_out = dict.fromkeys(found.configs.sparse, 0)
+    rows = [config | left_out | config for config in found.configs.rows()]
     predicted = [None] * len(rows) if costs is None else costs.tolist()
     facts = fact_rows(context, canonical, found.configs)
     return [

@@ -58,6 +58,7 @@ def explain(
     problem = known.problem({name: values[name] for name in problem_names if name in values})
     if given := {name: values[name] for name in config_names if name in values}:
         config, origin = known.settle(problem, known.config(given)), "given"
+        context = context.opted_in()
     elif heuristic and (chosen := context.baseline(problem)):
         config, origin = chosen, heuristic
     else:

@@ -94,7 +94,10 @@ def retune(
     }
     stamp = Stamp(space, rule.name, dict(options or {}), values)
     write_file(path, stamped(header(rule, contexts, results), stamp))
-    return RetuneReport(space=space, targets=results, files=[path])
+    copies = [Path(out, original.name) for original in rule.sources]
+    for original, copy in zip(rule.sources, copies, strict=True):
+        write_file(copy, original.read_bytes())
+    return RetuneReport(space=space, targets=results, files=[path, *copies])
 
 
 def _targets(

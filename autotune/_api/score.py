@@ -44,7 +44,7 @@ def score(
     added = {}
     for group in groups:
         configs = [_config(plugin.space, sheet, row) for row in group.rows]
-        scores = _scores(group.context, scorer, group.problem, [c for c in configs if c])
+        scores = _scores(group.context.opted_in(), scorer, group.problem, [c for c in configs if c])
         blank = {"legal": False, "reason": "the row has no config", "unit": plugin.space.unit}
         for row, config in zip(group.rows, configs, strict=True):
             added[row.place] = next(scores) if config else blank

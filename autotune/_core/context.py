@@ -53,7 +53,13 @@ class Context:
     ) -> "Context":
         if not isinstance(target, Target):
             target = plugin.space.target(os.fspath(target))
-        return cls(plugin, target, plugin.space.options(options or {}), plugin.heuristic(heuristic))
+        rule = plugin.heuristic(heuristic)
+        needed = rule.options if rule else {}
+        return cls(plugin, target, plugin.space.options({**needed, **(options or {})}), rule)
+
+    def opted_in(self) -> "Context":
+        """For configs that the user names, rather than leaving them to a search."""
+        return replace(self, options={**self.options, **self.space.opt_ins})
 
     @property
     def space(self) -> SearchSpace:

@@ -16,7 +16,7 @@ from autotune._store.sources import state_of, uses
 from autotune._store.store import Store
 from runners.objective import MINIMIZE
 from runners.runner import Outcome, Status
-from search_spaces.fields import JsonObject
+from search_spaces.fields import JsonObject, sparse_defaults
 from search_spaces.space import SearchSpace
 
 FORMAT_VERSION = 2
@@ -102,6 +102,7 @@ class StoredResults:
 
     def _items(self) -> Iterator[Item]:
         source_ids = [source.id for source in self._sources]
+        left_out = sparse_defaults(self._space.config_fields)
         for target, workload in self._workloads.items():
             for entry in workload:
                 rows = whole_results(
@@ -113,4 +114,5 @@ class StoredResults:
                     record |= {name: getattr(row, name) for name in _DETAILS if getattr(row, name)}
                     outcome = Outcome(Status(row.status), row.cost)
                     self.count += 1
-                    yield Item("", entry.problem | json.loads(row.config), outcome, target, record)
+                    values = entry.problem | json.loads(row.config)
+                    yield Item("", values | left_out | values, outcome, target, record)

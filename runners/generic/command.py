@@ -38,6 +38,8 @@ class CommandRunner(SampledRunner):
     timeout: float
     devices: Sequence[str] = ()
     exclusive: bool = True
+    defaults: Given = field(default_factory=dict)
+    """For the placeholders of fields that a problem or config leaves out."""
 
     name = "command"
 
@@ -59,7 +61,7 @@ class CommandRunner(SampledRunner):
         for config in configs:
             with tempfile.TemporaryDirectory(prefix="autotune-", ignore_cleanup_errors=True) as own:
                 device = os.environ.get(DEVICE_VARIABLE, "")
-                given = {"target": target.name, "scratch": own, "device": device}
+                given = {**self.defaults, "target": target.name, "scratch": own, "device": device}
                 try:
                     outcome = self._evaluate(target.figures | given, problem | config)
                 except RunFailedError as failure:

@@ -12,6 +12,7 @@ from runners.runner import Runner
 from runners.settings import MOST_REPEATS, Command, Seconds, Words
 from runners.units import converts
 from search_spaces.errors import InputError, unknown
+from search_spaces.fields import sparse_defaults
 from search_spaces.files.sections import validated
 from search_spaces.space import SearchSpace
 
@@ -44,6 +45,7 @@ def command_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -
         env=given.env,
         devices=list(map(str, given.devices)),
         exclusive=given.exclusive,
+        defaults=sparse_defaults([*space.problem_fields, *space.config_fields]),
         timeout=given.timeout,
         is_slow_to_start=bool(given.build),
         **given.common(space, folder),
