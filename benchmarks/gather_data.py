@@ -139,7 +139,10 @@ def _launches(target: Target, gather: Gather, blocks, instructions, resident=Non
         threads=ones * (threads or gather.elements),
         resident=resident_blocks(gpu, blocks) if resident is None else np.array(resident),
         instructions=ones * instructions,
-        wide=ones == 0,
+        index_loads=ones * (gather.index_bytes > 0),
+        data_loads=ones * gather.loads,
+        stores=ones * gather.stores,
+        trips=ones,
     )
 
 
@@ -197,7 +200,9 @@ def _spatter(folder: Path, targets: dict[str, Target], shared: int) -> Iterator[
         for row in rows if (gpu, source) != ("h100", "spatter") else ():
             target, megabytes = targets[names.get(gpu, gpu)], float(row["megabytes_moved"])
             picks = round(megabytes * 1e6 / DOUBLE)
-            gather = Gather(1, picks // shared, 1, picks, DOUBLE, "sorted", stores=False)
+            gather = Gather(
+                1, picks // shared, 1, picks, DOUBLE, "sorted", index_sets=1, stores=False
+            )
             each = _launches(target, gather, [1024], SPATTER_INSTRUCTIONS)
             yield Timed(
                 "spatter", target, each, np.array([megabytes / float(row["mb_per_s"]) * 1e6])

@@ -28,13 +28,25 @@ FAMILIES = {
     "mi300x": ("mi300x", "mi300a"),
 }
 """The same chip, so they are left out together."""
-HELD = ("vector_share", "lone_wave_cycles", "address_lanes_per_cycle", "port_bytes_per_cycle")
+HELD = (
+    "vector_share",
+    "lone_wave_cycles",
+    "address_lanes_per_cycle",
+    "l1_tags_per_cycle",
+    "port_bytes_per_cycle",
+    "store_bytes_per_cycle",
+    "late_miss_share",
+    "page_open_bytes",
+    "queueing",
+    "head_start_ns",
+)
 """Streaming kernels say nothing of these, and they decide between the kernels: the priors stay."""
 FREE = [name for name in GatherModel.priors if name not in HELD]
 FROM_BANDWIDTH = ("memory_efficiency", "turnaround_ns", "store_wait_ns")
 """All that can be fitted to a chip whose small kernels were not timed."""
 SHIPPED = {"a100": ["a100_80"], "h100": ["gh200", "h200"], "mi210": ["mi210"], "mi300x": ["mi300x"]}
-"""The measured GPUs that each built-in target's own coefficients come from."""
+"""The measured GPUs that each built-in target's own coefficients come from. The H100 keeps those
+in `FROM_BANDWIDTH`, and takes the rest from its own gathers."""
 SCORERS: dict[str, Callable[[Launches, Rates], Floats]] = {
     "model": lambda each, rates: estimate(each, rates).total_us,
     "sim": lambda each, rates: np.array(list(simulate(each, rates))),

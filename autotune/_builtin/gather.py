@@ -8,6 +8,7 @@ from cost_models.gather.model import GatherModel
 from runners.gather.simulator import GatherSimulator
 from runners.runner import RunnerFactory
 from search_spaces.gather.space import GatherSpace
+from search_spaces.gather.wide_heuristic import SOURCE
 from search_spaces.workloads import TextFormat, WorkloadReader
 
 
@@ -31,6 +32,10 @@ def _text_formats() -> Sequence[TextFormat]:
     return TEXT_FORMATS
 
 
+def _write_wide(tuned: object) -> dict[str, bytes]:
+    return {SOURCE.name: SOURCE.read_bytes()}
+
+
 PLUGIN = Plugin(
     GatherSpace(),
     GatherModel(),
@@ -38,4 +43,5 @@ PLUGIN = Plugin(
     runners={"opencl": _opencl},
     readers={"onnx": _read_onnx},
     text_formats=_text_formats,
+    writers={"wide": _write_wide},
 )

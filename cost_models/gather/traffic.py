@@ -114,9 +114,8 @@ def traffic(each: Launches) -> Traffic:
     data = [g.elements / run * touched_bytes(g, run, line)]
     # L1 starts every launch empty.
     data.append(np.add(*_misses(each, data[0], cus, gpu.l1_bytes)))
-    # L1 writes through, so narrow stores with gaps between them each send every line again.
     written = np.full(len(run), float(g.elements * g.element_bytes * g.stores))
-    output = [written * np.where(each.wide, 1, each.per_thread)] * 2
+    output = [written, written]
     for caches, capacity in (
         (np.minimum(blocks, gpu.l2_slices), gpu.l2_slice_bytes),
         (1, gpu.last_level_cache_bytes),
@@ -125,6 +124,9 @@ def traffic(each: Launches) -> Traffic:
         data_kept, streams_kept = _across_launches(each, first, caches, max(capacity, 1))
         distinct = np.minimum(caches, g.outer) * index_bytes if index_bytes <= capacity else np.inf
         data.append(first * (1 - data_kept) + again if capacity else data[-1])
-        indices.append(np.minimum(indices[-1], distinct * (1 - streams_kept * (distinct < np.inf))))
+        # A buffer of indices is used again only after all the others.
+        sets_kept = _kept("sequential", g.index_sets * index_bytes + 1, capacity, 1)
+        indices_kept = np.minimum(streams_kept, sets_kept) * (distinct < np.inf)
+        indices.append(np.minimum(indices[-1], distinct * (1 - indices_kept)))
         output.append(np.minimum(output[-1], written * (1 - streams_kept)))
     return Traffic(indices, [level * g.loads for level in data], output)

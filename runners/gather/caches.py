@@ -1,12 +1,14 @@
 """Plays address streams through LRU caches."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import count
 
 import numpy as np
 
 from search_spaces.configs import Bools, Floats, Ints
+from search_spaces.gather.gpu import Gpu
 from search_spaces.gather.indices import indices, uniform
 from search_spaces.gather.problems import Gather
 
@@ -14,6 +16,8 @@ INDICES, DATA, OUTPUT = STREAMS = range(3)
 MINIATURE_LINES = 400
 MINIATURE_REQUESTS = 6000
 LEAST_LAUNCHES = 2
+RUN_ELEMENTS = 1024
+SAMPLED_RUNS = 8
 
 
 def misses(lines: Ints, capacity: int) -> Bools:
@@ -31,7 +35,7 @@ def addresses(g: Gather, stream: int, outputs: Ints, launch: Ints | int = 0) -> 
     rows, within = np.divmod(outputs, g.inner)
     slab, position = np.divmod(rows, g.picks)
     if stream == INDICES:
-        return position * g.index_bytes
+        return (launch % g.index_sets * g.picks + position) * g.index_bytes
     found: Ints = (
         (slab * g.rows + indices(g, position, launch)) * g.inner + within
     ) * g.pitch_bytes
@@ -39,15 +43,54 @@ def addresses(g: Gather, stream: int, outputs: Ints, launch: Ints | int = 0) -> 
 
 
 @lru_cache(maxsize=256)
+def missed_lines(g: Gather, gpu: Gpu, l2_slices: int) -> Floats:
+    """The lines of each stream that one launch misses in L2, and in the last-level cache.
+
+    These caches hardly care which thread asks, so all of a problem's configs share one answer, and
+    its sampling noise cannot decide between them.
+    """
+    arriving, levels = requested_lines(g, gpu), []
+    for capacity, caches in ((gpu.l2_slice_bytes, l2_slices), (gpu.last_level_cache_bytes, 1)):
+        if capacity and arriving.any():
+            arriving = arriving * shared_miss_shares(
+                g, (arriving / caches).tolist(), capacity, gpu.line_bytes
+            )
+        levels.append(arriving)
+    return np.array(levels)
+
+
+@lru_cache(maxsize=256)
+def requested_lines(g: Gather, gpu: Gpu) -> Floats:
+    """The lines that each stream asks for, if runs of neighbouring outputs ask for theirs once."""
+    length = min(RUN_ELEMENTS, g.elements)
+    starts = (uniform(np.arange(SAMPLED_RUNS)) * (g.elements // length)).astype(np.int64) * length
+    outputs = starts[:, None] + np.arange(length)
+    used = (g.index_bytes > 0, g.loads, g.stores)
+    lines = [distinct(addresses(g, s, outputs) // gpu.line_bytes).mean() * used[s] for s in STREAMS]
+    asked: Floats = np.array(lines) * (g.elements / length)
+    return asked
+
+
+def distinct(values: Ints) -> Ints:
+    """How many different values lie along the last axis."""
+    found: Ints = np.count_nonzero(np.diff(np.sort(values), prepend=-1), axis=-1)
+    return found
+
+
 def shared_miss_shares(g: Gather, requests: Sequence[float], capacity: int, line: int) -> Floats:
     """The share of each stream's requests that miss a shared cache, launch after launch.
 
     A real cache sees millions of requests, so a miniature is played: one request in `scale` is
     kept, lines are `scale` times as long, and the cache holds `scale` times fewer of them.
     """
-    arrays = g.picks * g.index_bytes + g.elements * g.element_bytes
-    arrays += g.outer * g.rows * g.inner * g.pitch_bytes
-    by_size = min(capacity, arrays) / line / MINIATURE_LINES
+    all_indices = g.index_sets * g.picks * g.index_bytes
+    arrays = all_indices + g.elements * g.element_bytes + g.outer * g.rows * g.inner * g.pitch_bytes
+    if arrays <= capacity:
+        return np.zeros(len(STREAMS))
+    if all_indices <= capacity:
+        # Too few launches are played to come back to each buffer of indices.
+        g = replace(g, index_sets=1)
+    by_size = capacity / line / MINIATURE_LINES
     scale = max(1, round(max(by_size, sum(requests) * LEAST_LAUNCHES / MINIATURE_REQUESTS)))
     rates = [round(each / scale) or each / scale for each in requests]
     launches = max(LEAST_LAUNCHES, int(MINIATURE_REQUESTS / sum(rates)))

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-PIPES = 4
-"""L1, and the CU's share of L2, of the last-level cache and of memory."""
+CU_PIPES, PIPES = 3, 6
+"""L1; the CU's ports for reads and for stores; its share of L2, the last-level cache and memory."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Times the five kernels on a real device."""
+"""Times the gather kernels on a real device."""
 
 import logging
 import re
@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import Field
 
-from runners.processes.child import ChildError, call_once
+from runners.processes.child import Child, ChildError
 from runners.runner import Outcome, Runner, Status, Trust
 from runners.settings import MOST_REPEATS, Count, Seconds, Text, ToolSettings, watched
 from search_spaces.arithmetic import ceil_div
@@ -24,7 +24,7 @@ from search_spaces.gather.gpu import FAMILY, gpu_of
 from search_spaces.gather.kernels import STOCK_BLOCK_SIZE, launches
 from search_spaces.target import Target, load_target
 
-VERSION = 1
+VERSION = 2
 # The built-in target that fills in what OpenCL does not tell, by the start of an architecture.
 _NEAREST = {
     "gfx95": "mi355x",
@@ -72,6 +72,8 @@ class OpenClRunner(Runner):
     repeats: int
     timeout: float
     _warned: set[str] = field(default_factory=set)
+    _child: Child = field(default_factory=lambda: Child(_CHILD_ENV))
+    """One serves every problem, since starting a driver takes longer than most problems do."""
 
     name = "opencl"
     trust = Trust.HARDWARE
@@ -90,7 +92,7 @@ class OpenClRunner(Runner):
             return on_device(wanted, task)
 
         try:
-            answer, complaint = call_once(in_child, timeout=self.timeout, env=_CHILD_ENV)
+            answer, complaint = self._child.call(in_child, timeout=self.timeout)
         except ChildError as error:
             return None, error.outcome
         return answer, Outcome(Status.FAILED, log=complaint)
@@ -144,7 +146,11 @@ class OpenClRunner(Runner):
             return measure(device, gather, sized, warmup, repeats)
 
         answers, failure = self._ask(task)
-        yield from map(_outcome, answers) if answers else [failure] * len(configs)
+        outcomes = list(map(_outcome, answers)) if answers else [failure] * len(configs)
+        if any(outcome.status != Status.OK for outcome in outcomes):
+            # A fault can spoil the driver's state, and the next problem must not pay for it.
+            self._child.close()
+        yield from outcomes
 
 
 def _outcome(answer: JsonObject) -> Outcome:

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pyopencl
 
+from runners.gather.opencl_source import build_options, entry_name, program_text
 from search_spaces.configs import Array
 from search_spaces.fields import JsonObject
 from search_spaces.gather.indices import indices
@@ -17,9 +18,9 @@ cl: Any = pyopencl
 MOST_INDEX_BYTES = 2**26
 PERIOD = 1_000_003
 """The data repeats after this many elements. It is prime, so that rows differ."""
-_TYPES = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 
 
+@cache
 def _device(wanted: str) -> Any:
     if not wanted and os.environ.get("PYOPENCL_CTX"):
         return cl.create_some_context(interactive=False).devices[0]
@@ -31,71 +32,94 @@ def _device(wanted: str) -> Any:
     return max(matching, key=lambda each: bool(each.type & cl.device_type.GPU))
 
 
+def _is_amd(device: Any) -> bool:
+    return "cl_amd_device_attribute_query" in device.extensions
+
+
 def _name(device: Any) -> str:
-    is_amd = "cl_amd_device_attribute_query" in device.extensions
-    return str((is_amd and device.board_name_amd) or device.name).strip()
+    return str((_is_amd(device) and device.board_name_amd) or device.name).strip()
 
 
 def describe(device: Any) -> dict[str, Any]:
     arch = device.name.partition(":")[0] if device.name.startswith("gfx") else "unknown"
     if "cl_nv_device_attribute_query" in device.extensions:
         arch = f"sm_{device.compute_capability_major_nv}{device.compute_capability_minor_nv}"
+    # AMD reports the size that it prefers, 256, as the limit of a block. That of one side is true.
+    most = device.max_work_item_sizes[0] if _is_amd(device) else device.max_work_group_size
     return {
         "name": _name(device),
         "driver": device.driver_version,
         "arch": arch,
         "cus": device.max_compute_units,
         "clock_mhz": device.max_clock_frequency,
-        "max_threads": device.max_work_group_size,
+        "max_threads": most,
     }
 
 
-class _Bench:
-    def __init__(self, device: Any, g: Gather, launches: int) -> None:
-        stored = g.outer * g.rows * g.inner * g.step
-        largest = max(
-            stored * g.element_bytes, g.elements * g.element_bytes, g.picks * g.index_bytes
+@cache
+def _queue(device: Any) -> Any:
+    profiled = cl.command_queue_properties.PROFILING_ENABLE
+    return cl.CommandQueue(cl.Context([device]), properties=profiled)
+
+
+def _read_only(device: Any, values: Array) -> Any:
+    given = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+    return cl.Buffer(_queue(device).context, given, hostbuf=values)
+
+
+class _Table:
+    """The data on the host and on the device. Problems that follow each other often share it."""
+
+    def __init__(self, device: Any, elements: int, element_bytes: int) -> None:
+        self._device, self._elements = device, elements
+        self._dtype = np.dtype(f"u{element_bytes}")
+
+    @cached_property
+    def values(self) -> Array:
+        # Zero marks an output that was never written.
+        period = np.random.default_rng(0).integers(
+            1, np.iinfo(self._dtype).max, PERIOD, self._dtype
         )
+        return np.resize(period, self._elements)
+
+    @cached_property
+    def buffer(self) -> Any:
+        return _read_only(self._device, self.values)
+
+
+# A table is filled only when it is used, by which time the one before it has been freed.
+_table = lru_cache(maxsize=1)(_Table)
+
+
+class _Bench:
+    def __init__(self, device: Any, g: Gather, launches: Sequence[JsonObject], rounds: int) -> None:
+        largest = max(max(g.stored_elements, g.elements) * g.element_bytes, g.picks * g.index_bytes)
         if largest > device.max_mem_alloc_size:
             raise MemoryError(f"a buffer of {largest:,} bytes is more than the device allows")
-        context, dtype = cl.Context([device]), np.dtype(f"u{g.element_bytes}")
-        self._queue = cl.CommandQueue(
-            context, properties=cl.command_queue_properties.PROFILING_ENABLE
-        )
-        sizes = {
-            "ROWS": g.rows,
-            "INNER": g.inner,
-            "PICKS": g.picks,
-            "STEP": g.step,
-            "ELEMENTS": g.elements,
-        }
-        position = "uint" if max(stored, g.elements) < 2**31 else "ulong"
-        options = [f"-DElement={_TYPES[g.element_bytes]}", f"-DPosition={position}"]
-        options += [f"-D{name}={size}" for name, size in sizes.items()]
-        source = Path(__file__).with_name("kernels.cl").read_text()
-        program = cl.Program(context, source).build(options)
+        self._queue, self._usual_block = _queue(device), device.max_work_group_size
+        text = program_text(launches, self._usual_block)
+        program = cl.Program(self._queue.context, text).build(build_options(g))
         self._kernels = {kernel.function_name: kernel for kernel in program.all_kernels()}
-        # Zero marks an output that was never written.
-        data = np.resize(
-            np.random.default_rng(0).integers(1, np.iinfo(dtype).max, PERIOD, dtype), stored
-        )
+        table = _table(device, g.stored_elements, g.element_bytes)
         # Each launch gets its own indices, or else one would warm the cache for the next.
-        self._sets = int(np.clip(MOST_INDEX_BYTES // (g.picks * g.index_bytes), 1, launches))
+        fitting = MOST_INDEX_BYTES // (g.picks * g.index_bytes)
+        self._sets = int(np.clip(fitting, 1, len(launches) * rounds))
         picks = indices(g, np.arange(g.picks), np.arange(self._sets)[:, None])
         picks = np.broadcast_to(picks, (self._sets, g.picks)) - g.rows * (
             np.arange(g.picks) % 3 == 1
         )
-        view = data[:: g.step].reshape(g.outer, g.rows, g.inner)
+        view = table.values[:: g.step].reshape(g.outer, g.rows, g.inner)
         self._expected: Array = np.take(view, picks[0], axis=1).ravel()
-        given = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
-        self._data, self._picks = (cl.Buffer(context, given, hostbuf=x) for x in (data, picks))
-        self._output = cl.Buffer(context, cl.mem_flags.READ_WRITE, self._expected.nbytes)
+        self._data, self._picks = table.buffer, _read_only(device, picks)
+        self._output = cl.Buffer(
+            self._queue.context, cl.mem_flags.READ_WRITE, self._expected.nbytes
+        )
         self._picks_a_set, self._launched = g.picks, 0
 
     def _launch(self, launch: JsonObject, index_set: int) -> float:
         first = np.uint64(index_set * self._picks_a_set)
         sizes = (launch["threads"],), (launch["block_size"],)
-        kernel = self._kernels[launch["kernel"]]
+        kernel = self._kernels[entry_name(launch, self._usual_block)]
         event = kernel(self._queue, *sizes, self._data, self._picks, first, self._output)
         event.wait()
         return float(max(event.profile.end - event.profile.start, 1) / 1e3)
@@ -121,13 +145,14 @@ def measure(
     device: Any, gather: Gather, launches: Sequence[Mapping[str, Any]], warmup: int, repeats: int
 ) -> list[dict[str, Any]]:
     """Every round runs each launch once, in a new order, so that drift falls on all alike."""
-    bench = _Bench(device, gather, len(launches) * (warmup + repeats))
+    bench = _Bench(device, gather, launches, warmup + repeats)
     answers, rng = list(map(bench.check, launches)), np.random.default_rng(0)
     sound = [i for i, answer in enumerate(answers) if answer["status"] == "ok"]
     for number in range(warmup + repeats):
         for i in rng.permutation(sound).tolist():
             us = bench.time_us(launches[i])
-            answers[i]["samples"] += [us] * (number >= warmup)
+            if number >= warmup:
+                answers[i]["samples"].append(us)
     return answers
 
 

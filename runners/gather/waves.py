@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from runners.gather.caches import DATA, INDICES, OUTPUT, STREAMS, addresses, misses
+from runners.gather.caches import DATA, INDICES, OUTPUT, STREAMS, addresses, distinct, misses
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Ints
 from search_spaces.gather.gpu import Gpu
@@ -24,7 +24,10 @@ class Launch:
     threads: int
     resident: int
     instructions: int
-    wide: bool
+    index_loads: int
+    data_loads: int
+    stores: int
+    trips: int
 
     @classmethod
     def of(cls, each: Launches, row: int) -> "Launch":
@@ -91,12 +94,11 @@ def trace(launch: Launch) -> Trace:
     items = first[:, None] + np.minimum(np.arange(width), lanes[:, None] - 1)
     outputs = items[:, None, :] * launch.per_thread + np.arange(launch.per_thread)[:, None]
     outputs = np.minimum(outputs, g.elements - 1)
-    narrow = 1 if launch.wide else launch.per_thread
-    counts = (narrow * (g.index_bytes > 0), launch.per_thread * g.loads, narrow * g.stores)
+    counts = (launch.index_loads, launch.data_loads, launch.stores)
     touched = [addresses(g, stream, outputs[:, :n]) for stream, n in enumerate(counts)]
-    segments = [_distinct(each // gpu.l1_bytes_per_cycle).sum(axis=1) for each in touched]
+    segments = [distinct(each // gpu.l1_bytes_per_cycle).sum(axis=1) for each in touched]
     lines = [*_l1_misses(touched[INDICES], touched[DATA], gpu)]
-    lines.append(_distinct(touched[OUTPUT] // gpu.line_bytes).sum(axis=1))
+    lines.append(distinct(touched[OUTPUT] // gpu.line_bytes).sum(axis=1))
     whole, rest = divmod(launch.items, launch.threads)
     return Trace(
         turn=turn,
@@ -109,11 +111,6 @@ def trace(launch: Launch) -> Trace:
         rows=outputs[:, -1, -1] // g.inner - outputs[:, 0, 0] // g.inner + 1,
         total=whole * launch.waves_on_first_cu(launch.threads) + launch.waves_on_first_cu(rest),
     )
-
-
-def _distinct(values: Ints) -> Ints:
-    found: Ints = np.count_nonzero(np.diff(np.sort(values), prepend=-1), axis=-1)
-    return found
 
 
 def _l1_misses(index: Ints, data: Ints, gpu: Gpu) -> Ints:

@@ -36,6 +36,15 @@ class Gpu:
     memory_latency_ns: float
 
     @property
+    def is_rdna(self) -> bool:
+        return self.arch.startswith("gfx1")
+
+    @property
+    def merges_accesses(self) -> bool:
+        """Whether a thread's neighbouring accesses become one. Clang does that; nvcc does not."""
+        return self.arch.startswith("gfx")
+
+    @property
     def wave_slots(self) -> int:
         return self.simds * self.max_waves_per_simd
 
@@ -56,6 +65,8 @@ class Rates:
     """Both are the chip's, divided by its CUs."""
     port_bytes_per_cycle: float = 64.0
     """The most that one CU can draw from L2."""
+    store_bytes_per_cycle: float = 64.0
+    """The most that one CU can send to it."""
     dispatch_cycles: float = 1.2
     """From the start of one block to the next, over the chip."""
     turnaround_ns: float = 200.0
@@ -67,6 +78,18 @@ class Rates:
     lone_wave_cycles: float = 4.0
     """Between one wave's instructions."""
     address_lanes_per_cycle: float = 16.0
+    l1_tags_per_cycle: float = 1.0
+    """Segments that L1 looks up at once for a scattered load."""
+    straggler_ns: float = 10.0
+    """How much later the slowest block ends, each time that their number doubles."""
+    late_miss_share: float = 0.05
+    """The same for reads from memory, as a share of its latency."""
+    page_open_bytes: float = 16.0
+    """The bandwidth that memory loses on each separate stretch that it reads."""
+    queueing: float = 1.0
+    """How much longer than their rates imply a CU's queues take. Only the simulator uses it."""
+    head_start_ns: float = 400.0
+    """How long before the end of the launch blocks are dealt. Only the simulator uses it."""
     overlap_exponent: float = 4.0
     """How sharply the slowest unit takes over. Only the model uses it."""
 

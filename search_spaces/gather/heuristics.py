@@ -21,7 +21,7 @@ DOCUMENTED = {
     "const_data_opt_threshold": 10000,
 }
 BRANCH = DOCUMENTED | {"large_threshold": 10000}
-_ELEMENTS = Threshold(lambda problem, _: elements(problem), "output elements")
+OUTPUT_ELEMENTS = Threshold(lambda problem, _: elements(problem), "output elements")
 
 
 def _decision(problem: Problem, values: Parameters) -> tuple[str, list[str]]:
@@ -82,7 +82,7 @@ def _header(parts: Sequence[Constants], options: Options) -> str:
 
 def _heuristic(name: str, thresholds: Parameters) -> Heuristic:
     blocks = {"block_size": Choices.of(*BLOCK_SIZES)}
-    tunable = dict.fromkeys(thresholds, _ELEMENTS) or blocks
+    tunable = dict.fromkeys(thresholds, OUTPUT_ELEMENTS) or blocks
     return Heuristic(name, partial(_stock, thresholds), _select, tunable, sweep, _header)
 
 

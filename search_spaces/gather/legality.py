@@ -7,7 +7,7 @@ from search_spaces.errors import InputError, at, unknown
 from search_spaces.fields import Config, Field, Options, Problem, boolean
 from search_spaces.gather import kernels, problems
 from search_spaces.gather.gpu import Gpu
-from search_spaces.gather.kernels import KERNELS, most_threads
+from search_spaces.gather.kernels import KERNELS, VECTOR_BYTES, WIDE, most_threads, vector_bytes_of
 from search_spaces.shapes import rank
 
 _PIN_FIELDS = {field.name: field for field in (*problems.FIELDS, kernels.FIELDS[0])}
@@ -32,7 +32,11 @@ def _pins(given: Any) -> tuple[dict[str, Any], ...]:
         return tuple(map(_pin, items if isinstance(items, list | tuple) else [items]))
 
 
-OPTIONS = (boolean("fixed_kernels", False), Field("pins", tuple, _pins, default=()))
+OPTIONS = (
+    boolean("fixed_kernels", False),
+    Field("pins", tuple, _pins, default=()),
+    boolean("wide", False),
+)
 
 
 def pinned(problem: Problem, options: Options) -> str | None:
@@ -47,17 +51,47 @@ def pinned(problem: Problem, options: Options) -> str | None:
 
 def most_elements(config: Config, gpu: Gpu, options: Options) -> int | None:
     """The largest output that the kernel writes in full; None if there is no limit."""
-    kernel = KERNELS[config["kernel"]]
-    if kernel.loops or options["fixed_kernels"]:
+    kernel = KERNELS.get(config["kernel"])
+    if kernel is None or kernel.loops or options["fixed_kernels"]:
         return None
     return int(kernel.per_thread * most_threads(gpu, config["block_size"]))
 
 
-def reason(problem: Problem, gpu: Gpu, options: Options, config: Config) -> str:
+def vector_span(problem: Problem) -> int:
+    """The elements that `wide` must cut into whole vectors: a row, or else the whole output."""
+    if problems.is_innermost(problem):
+        return problems.elements(problem)
+    return problems.Gather.of(problem).inner
+
+
+def vector_reason(problem: Problem, vector_bytes: int) -> str:
+    """Why `wide` cannot move vectors of that size; empty if it can."""
+    dtype, span = problem["dtype"], vector_span(problem)
+    length = vector_bytes // problems.ELEMENT_BYTES[dtype]
+    if vector_bytes not in VECTOR_BYTES:
+        return f"wide needs a vector_bytes of 4, 8 or 16, not {vector_bytes}"
+    if length < 2:
+        return f"a vector of {vector_bytes} bytes does not hold two {dtype} elements"
+    if not problem["contiguous"]:
+        return "wide needs contiguous data"
+    if span % length:
+        part = "the output" if problems.is_innermost(problem) else "a row"
+        return f"{part} has {span:,} elements, which is not a multiple of the vector's {length}"
+    return ""
+
+
+def _wide_reason(problem: Problem, options: Options, config: Config) -> str:
+    unasked = (
+        "" if options["wide"] else "MIGraphX lacks wide; to allow it, set the option wide=true"
+    )
+    return vector_reason(problem, vector_bytes_of(config)) or unasked
+
+
+def _migraphx_reason(problem: Problem, gpu: Gpu, options: Options, config: Config) -> str:
     name, n = config["kernel"], problems.elements(problem)
     kernel, most = KERNELS[name], most_elements(config, gpu, options)
-    if config["block_size"] > gpu.max_threads:
-        return f"a block holds {gpu.max_threads} threads at most, not {config['block_size']}"
+    if vector_bytes_of(config):
+        return f"only wide has a vector_bytes; for {name} it is 0"
     if kernel.needs_constant and not problem["constant"]:
         return f"{name} needs constant data"
     if kernel.needs_innermost and not problems.is_innermost(problem):
@@ -70,6 +104,17 @@ def reason(problem: Problem, gpu: Gpu, options: Options, config: Config) -> str:
             f"{most // kernel.per_thread:,} threads it leaves {n - most:,} of {n:,} elements "
             "unwritten; if it has been fixed, set the option fixed_kernels=true"
         )
-    if (pin := pinned(problem, options)) not in (None, name):
-        return f"this problem is pinned to {pin}"
     return ""
+
+
+def reason(problem: Problem, gpu: Gpu, options: Options, config: Config) -> str:
+    if config["block_size"] > gpu.max_threads:
+        return f"a block holds {gpu.max_threads} threads at most, not {config['block_size']}"
+    if config["kernel"] == WIDE:
+        why = _wide_reason(problem, options, config)
+    else:
+        why = _migraphx_reason(problem, gpu, options, config)
+    pin = pinned(problem, options)
+    if not why and pin not in (None, config["kernel"]):
+        return f"this problem is pinned to {pin}"
+    return why

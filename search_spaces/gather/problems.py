@@ -13,6 +13,8 @@ ELEMENT_BYTES = {"f32": 4, "f16": 2, "bf16": 2, "f64": 8, "f8": 1, "bool": 1} | 
 PATTERNS = ("random", "sorted", "sequential", "zipf")
 STRIDED_STEP = 2
 """A problem does not say how its data is strided, so that is costed as every second element."""
+INDEX_SETS = 16
+"""Every launch has indices of its own, which are taken to lie in this many buffers in turn."""
 
 _SPELLINGS = {
     **{f"{word}{bits}": f"f{bits}" for word in ("fp", "float") for bits in (8, 16, 32, 64)},
@@ -53,9 +55,10 @@ class Gather:
     step: int = 1
     """Elements from one of the data's to the next."""
     index_bytes: int = 8
+    index_sets: int = INDEX_SETS
     loads: bool = True
     stores: bool = True
-    """These three let the same description cover the plain kernels that have been measured."""
+    """These four let the same description cover the plain kernels that have been measured."""
 
     @classmethod
     def of(cls, problem: Problem) -> "Gather":
@@ -73,6 +76,10 @@ class Gather:
     @property
     def elements(self) -> int:
         return self.outer * self.picks * self.inner
+
+    @property
+    def stored_elements(self) -> int:
+        return self.outer * self.rows * self.inner * self.step
 
     @property
     def pitch_bytes(self) -> int:

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autotune._core import registry
-from benchmarks import gather_data, gather_timings
+from benchmarks import gather_data, gather_kernels, gather_timings
 from search_spaces.gather.gpu import rates_of
 from search_spaces.gather.problems import PATTERNS
 
@@ -105,6 +105,31 @@ def test_both_are_within_a_quarter_of_real_gpus(reference):
 def test_the_shipped_coefficients_are_what_the_fit_gives(reference):
     found = gather_timings.shipped(gather_data.read(reference("gather"), gather_timings.FIT_EVERY))
     default = found.pop("default")
+    streamed = found.pop("h100")
+    for name in gather_timings.FROM_BANDWIDTH:
+        assert getattr(rates_of(SPACE.target("h100")), name) == pytest.approx(
+            streamed[name], rel=0.02
+        )
     for name, own in (found | {"gfx1100": {}}).items():
         shipped = vars(rates_of(SPACE.target(name)))
         assert np.allclose([shipped[k] for k in default], list((default | own).values()), rtol=0.02)
+
+
+@pytest.mark.parametrize(("runner", "every"), [("model", 1), ("sim", 20)])
+def test_on_an_h100_the_pick_is_near_the_best_of_the_six_kernels(runner, every):
+    timed, rates = gather_kernels.read()[::every], rates_of(SPACE.target("h100"))
+    predicted = [gather_timings.SCORERS[runner](each.launches, rates) for each in timed]
+    found = gather_kernels.figures(timed, predicted)
+    assert found["pick"] < 1.04
+    assert found["worst"] < 1.5
+    assert found["median error"] < 0.12
+
+
+@BOTH
+def test_a_short_last_run_makes_a_thread_s_loads_wait_for_each_other(runner):
+    """On an H100, `optimized` took 2.0 us for 25 x 111 outputs, and 1.6 us for 12 x 552."""
+    whole, short = (
+        cost(runner, data, picks, "h100", "optimized", 256, axis=1)
+        for data, picks in (("12x103", 552), ("25x205", 111))
+    )
+    assert short > 1.15 * whole

@@ -1,10 +1,15 @@
+import os
+import re
+import shutil
 import statistics
+import subprocess
 from pathlib import Path
 
 import pytest
 
 import autotune
 from autotune._core import registry
+from runners.gather import opencl_source
 from runners.gather.opencl import device_target
 from runners.runner import Status
 from search_spaces.gather.gpu import gpu_of
@@ -42,6 +47,66 @@ def test_every_kernel_matches_numpy_take_and_keeps_its_samples(runner, values):
     assert all(len(o.samples) == 3 and o.cost == statistics.median(o.samples) > 0 for o in outcomes)
 
 
+@pytest.mark.parametrize(("data_shape", "axis"), [("3x50x24", 1), ("5x77", 1)])
+def test_wide_matches_numpy_take(runner, data_shape, axis):
+    given = {"data_shape": data_shape, "indices_shape": 104, "axis": axis, "dtype": "f16"}
+    configs = [{"kernel": "wide", "block_size": 64, "vector_bytes": n} for n in (4, 8, 16)]
+    outcomes = runner.run(PLUGIN.space.problem(given), runner.local_target(), configs)
+    assert [each.status for each in outcomes] == [Status.OK] * 3
+
+
+def test_one_child_serves_every_problem_until_one_fails(runner):
+    def child_after(data_shape):
+        problem = PLUGIN.space.problem({"data_shape": data_shape, "indices_shape": "1"})
+        list(runner.run(problem, runner.local_target(), [{"kernel": "basic", "block_size": 64}]))
+        return runner._child.call(os.getpid, timeout=60)
+
+    assert child_after("9") == child_after("9") != child_after("1000000x1000000")
+
+
+class LikeAmd:
+    """A real device that reports its limits as AMD's driver does."""
+
+    max_work_group_size, max_work_item_sizes = 256, (1024, 1024, 1024)
+    name, board_name_amd = "gfx942:sramecc+:xnack-", "AMD Instinct MI300X"
+    extensions = "cl_amd_device_attribute_query"
+
+    def __init__(self, real):
+        self._real = real
+
+    def __getattr__(self, name):
+        return getattr(self._real, name)
+
+
+def test_blocks_of_1024_run_under_amd_s_limit_of_256(child, monkeypatch):
+    real, cl = child._device(""), child.cl
+    queue, launch_really = child._queue(real), child._Bench._launch
+
+    def launch_as_amd_does(self, launch, index_set):
+        kernel = self._kernels[opencl_source.entry_name(launch, 256)]
+        fixed = kernel.get_work_group_info(cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, real)
+        assert launch["block_size"] <= (fixed[0] or 256)
+        return launch_really(self, launch, index_set)
+
+    monkeypatch.setattr(child, "_queue", lambda _: queue)
+    monkeypatch.setattr(child._Bench, "_launch", launch_as_amd_does)
+    assert gpu_of(device_target(child.describe(LikeAmd(real)))).max_threads == 1024
+    launches = [{"kernel": "basic", "block_size": n, "threads": 1024} for n in (64, 512, 1024)]
+    answers = child.measure(LikeAmd(real), Gather(1, 9, 4, 100, 4, "random"), launches, 0, 1)
+    assert [each["status"] for each in answers] == ["ok"] * 3
+
+
+@pytest.mark.skipif(not shutil.which("clang-22"), reason="clang-22 is not installed")
+def test_amd_s_compiler_allows_each_launch_its_block():
+    """The driver refuses a block over the size that the compiler records for its kernel."""
+    launches = [{"kernel": "wide", "vector_bytes": 16, "block_size": n} for n in (256, 1024)]
+    Path("k.cl").write_text(opencl_source.program_text(launches, 256))
+    command = "clang-22 --target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O3 -S k.cl -o -"
+    options = opencl_source.build_options(Gather(1, 9, 64, 100, 2, "random"))
+    text = subprocess.check_output([*command.split(), *options], text=True)
+    assert re.findall(r"max_flat_workgroup_size: (\d+)", text) == ["256", "1024"]
+
+
 @pytest.fixture
 def child(runner):
     from runners.gather import opencl_child
@@ -50,11 +115,11 @@ def child(runner):
 
 
 def test_a_kernel_that_loses_elements_is_a_wrong_result(child, monkeypatch):
-    source = Path(child.__file__).with_name("kernels.cl").read_text()
+    source = opencl_source.KERNELS_FILE.read_text()
     Path("kernels.cl").write_text(
         source.replace("at += get_global_size(0) * length", "at = ELEMENTS")
     )
-    monkeypatch.setattr(child, "__file__", str(Path("child.py").absolute()))
+    monkeypatch.setattr(opencl_source, "KERNELS_FILE", Path("kernels.cl"))
     launches = [{"kernel": "optimized", "block_size": 64, "threads": n} for n in (64, 128)]
     capped, whole = child.measure(
         child._device(""), Gather(1, 9, 4, 100, 4, "random"), launches, 0, 1

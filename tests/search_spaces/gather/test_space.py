@@ -70,7 +70,13 @@ def test_a_kernel_s_preconditions_give_reasons(values, reason):
 def test_the_launch_is_capped_at_what_one_die_holds(target, cus):
     found = explain(target, data_shape="9", indices_shape=10**8, kernel="basic")
     assert found.facts["est_threads"] == cus * 2048
-    assert not found.validated
+    assert found.validated == (target == "h100")
+
+
+def test_only_amd_s_compiler_merges_a_thread_s_stores():
+    given = {"data_shape": "30522x384", "indices_shape": 128, "kernel": "optimized"}
+    merged = [explain(target, **given).facts["est_wide_stores"] for target in ("mi300x", "h100")]
+    assert merged == [True, False]
 
 
 def test_launch_sizes_and_instructions_are_the_compiled_ones(data):
