@@ -16,6 +16,8 @@ from search_spaces.vortex.accesses import LOCAL_SPACE, MOST_COUNT, Stride, parse
 from search_spaces.vortex.machine import Machine
 from search_spaces.vortex.problems import ACCESS_COLUMNS, formula, formulas
 
+DISPATCHER_VERSION = 2
+"""Of the hardware scheduler's limits. A new one retires only the results that rest on them."""
 THREAD_STATE_BYTES = 28
 """A thread's block index, thread index and group, which the software scheduler keeps in memory."""
 BLOCK_INDEX_WORDS = 3
@@ -166,7 +168,10 @@ class Launches:
         by_warps = self.machine.warps // self.warps_per_block
         if self.machine.software:
             return by_warps
-        by_memory = self.machine.local_bytes // np.maximum(self.local_bytes, 1)
+        # The dispatcher gives each block whole lines of local memory.
+        line = self.machine.line_bytes
+        taken = np.minimum(ceil_div(self.local_bytes, line) * line, self.machine.local_bytes)
+        by_memory = self.machine.local_bytes // np.maximum(taken, 1)
         by_slots = np.where(self.needs_slot, self.machine.slots, by_warps)
         return np.asarray(np.minimum(np.minimum(by_warps, by_memory), by_slots))
 
@@ -193,4 +198,5 @@ class Launches:
 def fields_read(machine: Machine) -> dict[str, Any]:
     """What a cost depends on. The clock and the faults change none."""
     unread = ("clock_mhz", "local_wrap_fault", "uneven_grid_fault")
-    return {name: value for name, value in vars(machine).items() if name not in unread}
+    read = {name: value for name, value in vars(machine).items() if name not in unread}
+    return read if machine.software else read | {"dispatcher_version": DISPATCHER_VERSION}

@@ -8,7 +8,8 @@ from search_spaces.errors import InputError, at, unknown
 from search_spaces.target import Target, load_target, with_defaults
 
 FAMILY = "vortex"
-SCHEDULERS = ("software", "hardware")
+CORES_PER_L1 = {"software": 4, "hardware": 1}
+"""By scheduler, as each generation of Vortex is built by default."""
 MOST = {"cores": 1024, "warps": 32, "threads": 32}
 MEASURED = (
     "vortex-c1w4t4",
@@ -61,7 +62,11 @@ class Machine:
 
     @property
     def slots(self) -> int:
-        return self.barrier_slots or max(1, self.warps // 2)
+        """Resident blocks that can each wait at a barrier.
+
+        The hardware dispatcher has a set of 8 barriers for each warp, so every block has its own.
+        """
+        return self.barrier_slots or (max(1, self.warps // 2) if self.software else self.warps)
 
     @property
     def outer_cache_bytes(self) -> int:
@@ -78,8 +83,8 @@ def machine_of(target: Target) -> Machine:
     for name, most in MOST.items():
         if not 1 <= (value := getattr(machine, name)) <= most:
             raise InputError(f"{name} is {value}, but Vortex supports 1 to {most:,}.")
-    if machine.scheduler not in SCHEDULERS:
-        raise unknown("scheduler", machine.scheduler, SCHEDULERS)
+    if machine.scheduler not in CORES_PER_L1:
+        raise unknown("scheduler", machine.scheduler, CORES_PER_L1)
     if machine.l1_bytes < machine.l1_ways * machine.line_bytes:
         raise InputError("l1_bytes must hold at least l1_ways lines of line_bytes.")
     return machine
@@ -87,6 +92,9 @@ def machine_of(target: Target) -> Machine:
 
 def find_target(name_or_path: str) -> Target:
     target = load_target(FAMILY, name_or_path, _named)
+    if not target.fields["cores_per_l1"]:
+        usual = CORES_PER_L1.get(target.fields["scheduler"], 1)
+        target = Target(target.name, {**target.fields, "cores_per_l1": usual})
     with at(name_or_path):
         machine_of(target)
     return target

@@ -9,6 +9,7 @@ import autotune
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, NoResultError
 from search_spaces.expressions.tree import evaluate
+from search_spaces.vortex.machine import find_target, machine_of
 from search_spaces.vortex.space import VortexSpace
 
 SPACE = VortexSpace()
@@ -98,6 +99,20 @@ def test_a_hardware_dispatcher_limits_residency_and_is_unvalidated():
     found = explained("new.toml", local_bytes=5000, block_x=16)
     assert (found.legal, found.facts["est_resident_blocks"], found.validated) == (True, 3, False)
     assert explained("vortex-c1w16t16", block_x=16).validated
+
+
+def test_a_hardware_dispatcher_has_its_own_barriers_and_l1_unless_the_file_says_otherwise():
+    def machine(text):
+        Path("t.toml").write_text(f'base = "vortex-c4w32t4"\n{text}')
+        return machine_of(find_target("t.toml"))
+
+    hardware = 'scheduler = "hardware"\n'
+    assert (machine("").cores_per_l1, machine("").slots) == (4, 16)
+    assert (machine(hardware).cores_per_l1, machine(hardware).slots) == (1, 32)
+    # 1,090 bytes take 1,152 in whole lines, and 16,384 hold 14 of those.
+    assert explained("t.toml", local_bytes=1090, block_x=4).facts["est_resident_blocks"] == 14
+    assert machine(hardware + "cores_per_l1 = 2\nbarrier_slots = 8").cores_per_l1 == 2
+    assert explained("t.toml", barriers=1, block_x=8).facts["est_resident_blocks"] == 8
 
 
 def test_a_count_may_be_a_formula_in_the_block():
