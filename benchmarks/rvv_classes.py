@@ -64,18 +64,23 @@ def is_typical(form: Instruction) -> bool:
     )
 
 
-def fit_rate(timings: Sequence[Timing], vlen: int) -> dict[str, float]:
+def fit_rate(timings: Sequence[Timing], core: Core) -> dict[str, float]:
     """The fewest terms that explain the timings, with the least relative error."""
     plain = [t for t in timings if not t.masked and is_typical(t.instruction)]
-    elements = [t.vlmax * t.instruction.fields for t in plain]
+    elements = [
+        core.paid_lanes(t.instruction, t.vlmax, t.vlmax) * t.instruction.fields for t in plain
+    ]
     terms = np.array(
-        [rate_terms(e * t.width / vlen, e) for e, t in zip(elements, plain, strict=True)]
+        [
+            rate_terms(t.instruction, t.width, e, core.vlen)
+            for e, t in zip(elements, plain, strict=True)
+        ]
     )
     cycles, wide = np.array([t.cycles for t in plain]), np.array([t.width == 64 for t in plain])
     # At one cycle the issue slot is the limit, and says nothing of the unit.
     thinned_ranks = cycles > 1.2 if (cycles > 1.2).mean() > 0.25 else cycles > 0
     best = (np.inf, NEUTRAL)
-    possible = range(3 if plain[0].instruction.addressing else len(TERMS))
+    possible = range(4 if plain[0].instruction.addressing else len(TERMS))
     for kept in (list(c) for size in (1, 2, 3) for c in combinations(possible, size)):
         for e64 in SLOWDOWNS:
             scaled = terms[:, kept] * np.where(wide, e64, 1)[:, None]
@@ -109,8 +114,8 @@ def held_out_errors(timings: Sequence[Timing], name: str, core: Core) -> list[fl
     held = set(list(dict.fromkeys(t.instruction for t in timings))[1::2])
     if not held:
         return []
-    rate = Rate(**fit_rate([t for t in timings if t.instruction not in held], core.vlen))
-    trial = Core(**vars(core) | {"classes": {name: rate}})
+    rate = Rate(**fit_rate([t for t in timings if t.instruction not in held], core))
+    trial = Core(**vars(core) | {"classes": {**core.classes, name: rate}})
     return [
         abs(
             trial.busy_cycles(t.instruction, t.width, t.vlmax, t.vlmax, masked=t.masked) / t.cycles
@@ -129,7 +134,7 @@ def main() -> None:
         core, errors = core_of(RvvSpace().target(target)), []
         print(f"# {target}\n[classes]")
         for name, group in by_class(timings, core).items():
-            rate = fit_rate(group, core.vlen)
+            rate = fit_rate(group, core)
             shown = ", ".join(f"{key} = {v}" for key, v in rate.items() if v != NEUTRAL[key])
             print(f"{name} = {{ {shown} }}")
             errors += held_out_errors(group, name, core)

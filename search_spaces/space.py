@@ -109,6 +109,12 @@ class SearchSpace(ABC):
         """What a user of this config should be told."""
         return ()
 
+    def winner_notes(
+        self, winners: Sequence[tuple[Problem, Config]], target: Target, options: Options
+    ) -> Sequence[Sequence[str]]:
+        """For each of the answers that are given together, notes that agree with all of them."""
+        return [()] * len(winners)
+
     def trace(self, problem: Problem, target: Target) -> Sequence[str]:
         """How the compiler sees the problem and why it chooses as it does, for `explain`."""
         return ()

@@ -48,7 +48,7 @@ def best(
         reader = Reader(store, context, source)
         evidence, failed = reader.leaders(canonical)
         if evidence:
-            return _remarked(reader, canonical, evidence)
+            return context.with_winner_notes([_remarked(reader, canonical, evidence)])[0]
         if source is not None:
             raise NoResultError(
                 f'source "{source}" has no usable result for {describe(canonical)}.'
@@ -57,7 +57,7 @@ def best(
         # A problem that was measured, and met no bound, must not get a guess in its place.
         may_guess = not (wanted.bounds and store.records(space, context.target.name, canonical))
         if may_guess and (found := _from_table(store, reader, canonical, failed)):
-            return found
+            return context.with_winner_notes([found])[0]
         if not context.plugin.model or wanted != Objective():
             known = ", ".join(store.target_names(space))
             for_what = "" if wanted == Objective() else f", for {wanted}"
@@ -65,7 +65,7 @@ def best(
                 f"nothing usable is stored for {describe(canonical) or space} on "
                 f"{context.target.name}{for_what}. Targets with results: {known}."
             )
-    return from_model(context, canonical, failed)
+    return context.with_winner_notes([from_model(context, canonical, failed)])[0]
 
 
 def _remarked(reader: Reader, problem: Problem, evidence: Evidence) -> Result:

@@ -73,6 +73,9 @@ def explain(
             "validated": context.is_validated(problem, source, [config]),
             "notes": [*trace, *known.notes(problem, context.target, context.options, config)],
         }
+    if origin == "model":
+        (added,) = known.winner_notes([(problem, config)], context.target, context.options)
+        costed["notes"] = [*costed["notes"], *added]
     return Explanation(
         target=context.target.name,
         problem=problem,

@@ -136,6 +136,14 @@ class Context:
             return source.trust == Trust.HARDWARE
         return all(self.space.validated(problem, self.target, config) for config in configs)
 
+    def with_winner_notes(self, results: Sequence[Result]) -> list[Result]:
+        winners = [(result.problem, result.config) for result in results]
+        added = self.space.winner_notes(winners, self.target, self.options)
+        return [
+            replace(result, notes=(*result.notes, *notes))
+            for result, notes in zip(results, added, strict=True)
+        ]
+
     def result(
         self,
         problem: Problem,
@@ -150,7 +158,7 @@ class Context:
         return Result(
             target=self.target.name,
             problem=problem,
-            config=self.space.config(config),
+            config=self.space.settle(problem, self.space.config(config)),
             cost=cost,
             unit=source.unit(self.space, objective.name),
             objective=objective.name,

@@ -175,7 +175,7 @@ class StudyRun:
             table = self._tables.get(tuning.context.target.name)
             if self._total and table:
                 found = with_table_results(tuning, found, table)
-            results += found
+            results += tuning.context.with_winner_notes(found)
             if not interrupted:
                 skipped += skipped_by(tuning, found)
         failures = [each for tuning in self._tunings for each in tuning.evaluator.failures]

@@ -13,7 +13,6 @@ from search_spaces.rvv.strips import Program, Step, Trips
 
 LOOP_INSTRUCTIONS = 3
 """A trip's `vsetvli`, count and branch."""
-_MEMORY_PARTS = {"load": "loads", "store": "stores"}
 
 
 class Demands(NamedTuple):
@@ -23,10 +22,16 @@ class Demands(NamedTuple):
     """How often the phase runs."""
     scalar: Floats
     vector_instructions: Floats
-    loads: Floats
-    stores: Floats
-    segments: Floats
-    scattered: Floats
+    load: Floats
+    store: Floats
+    segment: Floats
+    slow_segment: Floats
+    strided: Floats
+    indexed: Floats
+    update: Floats
+    """These seven are by `Core.access_kind`."""
+    addresses: Floats
+    """Of strided and indexed accesses."""
     arithmetic: Floats
     waits: Floats
     """Results that the scalar core needs from the vector unit."""
@@ -40,19 +45,13 @@ ONCE = 3
 """The phase of set-up and wind-down, after the unrolled loop, the plain loop and its last strip."""
 
 
-def _part(step: Step, core: Core) -> str:
-    cost_class = core.cost_class(step.instruction)
-    if cost_class.startswith(("segment", "strided")):
-        return "segments" if cost_class.startswith("segment") else "scattered"
-    return _MEMORY_PARTS.get(cost_class, "arithmetic")
-
-
 def _tally(steps: Sequence[Step], core: Core, vlmax: int, vl: int) -> dict[str, float]:
     totals = dict.fromkeys(Demands._fields[1:], 0.0)
     for step in steps:
         form, length = step.instruction, vlmax if step.is_spill else vl
         cycles = core.busy_cycles(form, step.width, vlmax, length, masked=step.masked)
-        totals[_part(step, core)] += cycles
+        totals[core.access_kind(form, updates=step.updates) or "arithmetic"] += cycles
+        totals["addresses"] += length if form.is_scattered else 0
         totals["vector_instructions"] += 1
         totals["scalar"] += step.sets_vtype / core.issue_width
         totals["waits"] += form.gives(Kind.SCALAR) or form.mnemonic.endswith("ff.v")
@@ -87,12 +86,11 @@ def demands(programs: tuple[Program, ...], core: Core, n: int) -> Demands:
     for built in programs:
         vlmax, unroll = core.vlmax(built.ratio), built.attributes.unroll
         trips = Trips.of(n, vlmax, unroll)
-        last_vl = trips.last_vl if core.skips_tail else vlmax
         rows.append(
             [
                 [trips.rounds, *_strips(built, core, unroll, vlmax)],
                 [trips.whole_strips, *_strips(built, core, 1, vlmax)],
-                [trips.last_vl > 0, *_strips(built, core, 1, last_vl)],
+                [trips.last_vl > 0, *_strips(built, core, 1, trips.last_vl)],
                 [1, *_once(built, core)],
             ]
         )

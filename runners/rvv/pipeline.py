@@ -26,6 +26,9 @@ class Timings:
     load_scale: float = 1.0
     store_scale: float = 1.0
     segment_scale: float = 1.0
+    strided_scale: float = 1.0
+    indexed_scale: float = 1.0
+    update_scale: float = 1.0
     load_latency_cycles: float = 3.0
     lane_latency_cycles: float = 3.0
     return_cycles: float = 4.0
@@ -39,6 +42,9 @@ class Decoded(NamedTuple):
     cycles: float
     scale: str
     """The timing that multiplies `cycles`, if any."""
+    addresses: int
+    """Of a strided or indexed access."""
+    holds_both_pipes: bool
     reads: tuple[int, ...]
     writes: tuple[int, ...]
     sets_vtype: bool
@@ -52,11 +58,13 @@ def _decode(step: Step, core: Core, vlmax: int, vl: int) -> Decoded:
     cycles = core.busy_cycles(
         form, step.width, vlmax, vlmax if step.is_spill else vl, masked=step.masked
     )
-    scale = cost_class.partition("_")[0]
+    kind = core.access_kind(form, updates=step.updates)
     return Decoded(
         pipe=MEMORY if form.addressing else LANES,
         cycles=cycles * (core.undisturbed_slowdown if step.merges else 1),
-        scale=f"{scale}_scale" if scale in ("load", "store", "segment") else "",
+        scale=f"{kind}_scale" if kind not in ("", "slow_segment") else "",
+        addresses=vl if form.is_scattered else 0,
+        holds_both_pipes=cost_class.startswith("strided"),
         reads=tuple(value.number for value in (*step.reads, *step.writes * step.merges)),
         writes=tuple(value.number for value in step.writes),
         sets_vtype=step.sets_vtype,
@@ -72,8 +80,8 @@ def decode(steps: tuple[Step, ...], core: Core, vlmax: int, vl: int) -> Sequence
 
 
 class Pipeline:
-    def __init__(self, timings: Timings) -> None:
-        self._timings = timings
+    def __init__(self, timings: Timings, stride_cycles: float) -> None:
+        self._timings, self._stride_cycles = timings, stride_cycles
         self._clock = self._last_start = self._last_end = 0.0
         self._free = [0.0, 0.0]
         self._queue = deque([0.0] * QUEUE_DEPTH)
@@ -97,14 +105,19 @@ class Pipeline:
         for each in body:
             issued = self._clock + t.issue_cycles + each.sets_vtype * t.vsetvli_cycles
             self._clock = max(issued, self._queue.popleft())
-            start, earliest_end = max(self._clock, self._last_start, self._free[each.pipe]), 0.0
+            pipes = (MEMORY, LANES) if each.holds_both_pipes else (each.pipe,)
+            start = max(self._clock, self._last_start, *(self._free[pipe] for pipe in pipes))
+            earliest_end = 0.0
             for value in each.reads:
                 if value in whole:
                     start = max(start, (whole if each.needs_whole_sources else first)[value])
                     earliest_end = max(earliest_end, whole[value])
             busy = each.cycles * getattr(t, each.scale) if each.scale else each.cycles
+            busy += each.addresses * self._stride_cycles
             end = max(start + busy, earliest_end)
-            self._last_start, self._free[each.pipe] = start, end
+            self._last_start = start
+            for pipe in pipes:
+                self._free[pipe] = end
             self._queue.append(start)
             latency = t.lane_latency_cycles if each.pipe == LANES else t.load_latency_cycles
             lag = 1 if each.gives_whole_result else min(t.chaining_lag, 1)

@@ -10,7 +10,7 @@ from search_spaces.rvv.core import Core, core_of, figures
 from search_spaces.rvv.strips import Program, Trips, programs
 from search_spaces.target import Target
 
-VERSION = 1
+VERSION = 2
 SECTION = "rvv_sim"
 PRIORS = asdict(Timings())
 WARM_TRIPS = 4
@@ -29,7 +29,8 @@ def _repeat(pipeline: Pipeline, body: Sequence[Decoded], pointers: int, trips: i
 
 def play(built: Program, core: Core, timings: Timings, n: int) -> float:
     vlmax, unroll = core.vlmax(built.ratio), built.attributes.unroll
-    trips, pipeline, skipped = Trips.of(n, vlmax, unroll), Pipeline(timings), 0.0
+    trips, skipped = Trips.of(n, vlmax, unroll), 0.0
+    pipeline = Pipeline(timings, core.stride_cycles(built.loop.stride, n))
     pipeline.play(decode(built.before, core, vlmax, vlmax))
     if unroll > 1:
         # The test that chooses between the unrolled loop and the plain one.
@@ -50,7 +51,7 @@ class RvvSimulator(Runner):
     spread = "none"
     section = SECTION
     priors = PRIORS
-    accuracy = "On timed loops that it was not fitted on, the sim's LMUL costs 1.01x the best."
+    accuracy = "On timed loops that it was not fitted on, the sim's LMUL costs 1.02x the best."
 
     def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, "timings": target.fields[SECTION], **figures(target)}

@@ -16,6 +16,10 @@ _OPERANDS = (
     *("vl", "avl", "stride", "offset", "ptr", "pointer", "scalar", "index"),
     *("merge", "passthru", "op1", "op2", "src", "value"),
 )
+_COLUMN_HINTS = {
+    **dict.fromkeys(("vl", "avl"), " The trip count is the problem's n."),
+    "stride": " Give it as the problem's stride, in bytes.",
+}
 _FIX_THE_RESULT = ("sew", "frm", "kind", "masked", "nf")
 _OTHER_NAMES = {"ta": "tail", "tail_policy": "tail", "ma": "mask", "mask_policy": "mask"}
 _RULE = (
@@ -27,7 +31,7 @@ _RULE = (
 def refuse(name: str) -> None:
     """Raises for a name that the dialect has, but that cannot be tuned."""
     if name in _OPERANDS:
-        hint = " The trip count is the problem's n." * (name in ("vl", "avl"))
+        hint = _COLUMN_HINTS.get(name, "")
         raise InputError(f"{name} is an operand, so it cannot be tuned. {_RULE}{hint}")
     if name in _FIX_THE_RESULT:
         raise InputError(

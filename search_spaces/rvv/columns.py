@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from search_spaces.errors import InputError
-from search_spaces.fields import Field, boolean, choice, integer, whole_number
+from search_spaces.fields import LARGEST_SIZE, Field, boolean, choice, integer, whole_number
 from search_spaces.rvv.instructions import instruction
 from search_spaces.rvv.vtype import LMULS, WIDTHS
 
@@ -61,5 +61,6 @@ FIELDS = (
     _listing("widths", partial(_width, "widths"), AUTO),
     _listing("after", _mnemonic, NONE),
     _listing("only", choice("only", [*LMULS, "segment"]).parse, ALL),
+    integer("stride", 0, low=-LARGEST_SIZE, sparse=True),
 )
 DEFAULTS = {field.name: field.default for field in FIELDS if field.default is not None}

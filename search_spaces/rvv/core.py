@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,12 +12,19 @@ from search_spaces.rvv.instructions import Instruction
 from search_spaces.target import Target
 
 FAMILY = "rvv"
+LINE_BYTES = 64
 VLENS = tuple(2**power for power in range(7, 17))
 _FIGURES = (
     "vlen",
     "issue_width",
     "skips_tail",
     "fast_fields",
+    "moves_whole_segments",
+    "scattered_tail",
+    "paired_loads",
+    "l1_bytes",
+    "l1_ways",
+    "conflict_cycles",
     "undisturbed_slowdown",
     "ordered_index_slowdown",
     "classes",
@@ -38,10 +45,17 @@ class Rate:
     e64: float
     masked: float
 
+    def cycles(self, terms: Sequence[float]) -> float:
+        figures = (self.fixed, self.register, self.element, self.pair, self.level)
+        return sum(figure * term for figure, term in zip(figures, terms, strict=True))
 
-def rate_terms(registers: float, elements: float) -> tuple[float, ...]:
+
+def rate_terms(form: Instruction, width: int, elements: float, vlen: int) -> tuple[float, ...]:
     """What the first five figures of a Rate multiply."""
-    return 1.0, registers, elements, registers**2, math.log2(max(elements, 1))
+    registers = elements * width / vlen
+    # Each register of indices is a pass over the table. For bytes, 16-bit ones double the passes.
+    passes = elements * max(width, form.register_index_bits) / vlen
+    return 1.0, registers, elements, registers * passes, math.log2(max(elements, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +64,12 @@ class Core:
     issue_width: int
     skips_tail: bool
     fast_fields: int
+    moves_whole_segments: bool
+    scattered_tail: float
+    paired_loads: int
+    l1_bytes: int
+    l1_ways: int
+    conflict_cycles: float
     undisturbed_slowdown: float
     ordered_index_slowdown: float
     classes: Mapping[str, Rate]
@@ -58,18 +78,68 @@ class Core:
         return int(self.vlen / ratio)
 
     def cost_class(self, instruction: Instruction) -> str:
-        """Segments with many fields move an element at a time."""
+        """Segments with many fields move as strided accesses do."""
         slow = instruction.fields > self.fast_fields
         return instruction.cost_class.replace("segment", "strided" if slow else "segment")
+
+    def access_kind(self, instruction: Instruction, *, updates: bool) -> str:
+        """The way through memory that an instruction takes; empty if it is only arithmetic.
+
+        In a loop that `updates` a table, an indexed store goes back to what was just loaded.
+        """
+        cost_class = self.cost_class(instruction)
+        if instruction.addressing == "indexed":
+            return "update" if instruction.is_store and updates else "indexed"
+        if instruction.addressing == "strided":
+            return "strided"
+        if cost_class.startswith("strided"):
+            return "slow_segment"
+        if cost_class.startswith("segment"):
+            return "segment"
+        return cost_class if cost_class in ("load", "store") else ""
+
+    def paid_lanes(self, form: Instruction, vlmax: int, vl: int) -> float:
+        tail = self.scattered_tail if self.cost_class(form).startswith("strided") else 1
+        lanes = vl if self.skips_tail else vl + tail * (vlmax - vl)
+        if form.addressing == "strided" and not form.is_store and form.fields <= self.fast_fields:
+            return lanes - min(lanes, self.paired_loads) / 2
+        return lanes
+
+    def _plain_cycles(self, form: Instruction, width: int, lanes: float) -> float:
+        cost_class = self.cost_class(form)
+        rate = self.classes[cost_class]
+        every_field = rate_terms(form, width, lanes * form.fields, self.vlen)
+        if form.fields == 1 or not cost_class.startswith("strided"):
+            return rate.cycles(every_field)
+        way = "store" if form.is_store else "load"
+        each_segment = rate.cycles(rate_terms(form, width, lanes, self.vlen))
+        if self.moves_whole_segments:
+            return max(each_segment, self.classes[way].cycles(every_field))
+        if form.fields > self.fast_fields:
+            return rate.cycles(every_field)
+        registers = lanes * form.fields * width / self.vlen
+        return each_segment + self.classes[f"segment_{way}"].register * registers
+
+    def reachable_lines(self, stride: int) -> int:
+        """The lines of L1 that addresses so many bytes apart can use."""
+        way_bytes = max(self.l1_bytes // self.l1_ways, LINE_BYTES)
+        spacing = max(math.gcd(stride, way_bytes), LINE_BYTES)
+        return way_bytes // spacing * self.l1_ways
+
+    def stride_cycles(self, stride: int, n: int) -> float:
+        """What each of `n` elements loses where their stride crowds them into a few sets of L1.
+
+        As everywhere, the cache's size is no limit, so only lines that it could hold are counted.
+        """
+        wanted = min(n, self.reachable_lines(LINE_BYTES))
+        crowded_out = max(wanted - self.reachable_lines(stride), 0) if stride else 0
+        return self.conflict_cycles * crowded_out / wanted
 
     def busy_cycles(
         self, instruction: Instruction, width: int, vlmax: int, vl: int, *, masked: bool = False
     ) -> float:
         rate = self.classes[self.cost_class(instruction)]
-        elements = (vl if self.skips_tail else vlmax) * instruction.fields
-        terms = rate_terms(elements * width / self.vlen, elements)
-        figures = (rate.fixed, rate.register, rate.element, rate.pair, rate.level)
-        cycles = sum(figure * term for figure, term in zip(figures, terms, strict=True))
+        cycles = self._plain_cycles(instruction, width, self.paid_lanes(instruction, vlmax, vl))
         cycles *= (rate.e64 if width == 64 else 1) * (rate.masked if masked else 1)
         if instruction.index_bits and instruction.ordered:
             cycles *= self.ordered_index_slowdown

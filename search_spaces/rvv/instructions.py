@@ -65,6 +65,16 @@ class Instruction:
         return self.result is None
 
     @property
+    def is_scattered(self) -> bool:
+        """Whether each element, or each segment, has an address of its own."""
+        return self.addressing in ("strided", "indexed")
+
+    @property
+    def register_index_bits(self) -> int:
+        """The width of a gather's indices where the mnemonic fixes it, or else 0."""
+        return 16 if self.mnemonic == "vrgatherei16.vv" else 0
+
+    @property
     def is_float(self) -> bool:
         return self.mnemonic.startswith(("vf", "vmf")) and self.mnemonic != "vfirst.m"
 

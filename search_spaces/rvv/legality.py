@@ -29,7 +29,7 @@ _WHOLE_FIRST = ("m1", "m2", "m4", "m8", "mf2", "mf4", "mf8")
 def _widths(op: Op) -> list[int]:
     """Of the operands that fill a register group."""
     values = (*op.reads, *op.writes)
-    index = [16] if op.instruction.mnemonic == "vrgatherei16.vv" else []
+    index = [op.instruction.register_index_bits] if op.instruction.register_index_bits else []
     return [op.width, *index, *(value.width for value in values if value.kind == Kind.VECTOR)]
 
 

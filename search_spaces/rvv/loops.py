@@ -30,6 +30,8 @@ class Loop:
     masked_lanes_are_live: bool
     reorder: bool
     only: Collection[str]
+    stride: int
+    """Bytes between the elements of a strided or indexed access; 0 if it is short or unknown."""
 
     @cached_property
     def instructions(self) -> list[Instruction]:
@@ -52,6 +54,12 @@ class Loop:
     @cached_property
     def has_segments(self) -> bool:
         return any(each.fields > 1 for each in self.instructions)
+
+    @cached_property
+    def updates_by_index(self) -> bool:
+        """Whether it both loads and stores by index, as a histogram does."""
+        ways = {each.is_store for each in self.instructions if each.addressing == "indexed"}
+        return len(ways) == 2
 
     @cached_property
     def orders(self) -> set[bool]:
@@ -92,7 +100,9 @@ def listed(positions: Collection[int]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _loop(*, ops: str, sew: int, live_groups: int, reorder: bool, **given: str) -> Loop:
+def _loop(
+    *, ops: str, sew: int, live_groups: int, reorder: bool, stride: int, **given: str
+) -> Loop:
     body, after = _instructions(ops), _instructions(given["after"])
     widths = dataflow.likely_widths([*body, *after], sew)
     if given["widths"] != AUTO:
@@ -117,7 +127,20 @@ def _loop(*, ops: str, sew: int, live_groups: int, reorder: bool, **given: str) 
         or (given["masked_lanes"] == "live" and any(_has_lanes(body[at]) for at in masked)),
         reorder=reorder,
         only=() if given["only"] == ALL else given["only"].split(),
+        stride=_checked_stride(stride, body),
     )
+
+
+def _checked_stride(stride: int, body: Sequence[Instruction]) -> int:
+    """A stride that only restates a contiguous access adds nothing."""
+    if any(each.is_scattered for each in body):
+        return stride
+    if stride not in {0, *(each.data_bits // 8 * each.fields for each in body)}:
+        raise InputError(
+            f"stride is {stride:,} bytes, but no op is strided or indexed. Write the access that "
+            "has this stride as one, such as vlse32.v, or leave the stride out."
+        )
+    return 0
 
 
 def _has_lanes(each: Instruction) -> bool:
@@ -169,6 +192,7 @@ def canonical(problem: Problem) -> Problem:
             "carried": AUTO if usual_carried else listed(carried),
             "widths": AUTO if usual_widths else problem["widths"],
             "only": " ".join(word for word in (*LMULS, "segment") if word in loop.only) or ALL,
+            "stride": loop.stride,
         }
     )
     return {

@@ -1,7 +1,7 @@
 """What tuning gives an engineer: the loops rewritten, and a C header of intrinsics."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -119,9 +119,12 @@ def header(
     stem: str,
     answers: Sequence[Answer],
     found: Sequence[ReadLoop],
-    spans: Callable[[Problem], Sequence[Span]],
+    spans: Sequence[Sequence[Span]],
 ) -> str:
-    """`found` holds the loops that came as text. Any other answer is for a row."""
+    """`found` holds the loops that came as text. Any other answer is for a row.
+
+    `spans` holds the ranges of each answer's loop.
+    """
     groups: list[tuple[str, Kernel | None, list[Answer]]] = [
         (loop.kernel.name, loop.kernel, own)
         for loop in found
@@ -140,7 +143,7 @@ def header(
         loops=[
             {
                 "name": name,
-                "spans": spans(own[0].problem),
+                "spans": spans[answers.index(own[0])],
                 "answers": [(answer, _macros(answer.program, kernel)) for answer in own],
             }
             for name, (_, kernel, own) in zip(names, groups, strict=True)

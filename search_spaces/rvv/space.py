@@ -7,12 +7,12 @@ import numpy as np
 
 from search_spaces.configs import Array, Configs
 from search_spaces.errors import at
-from search_spaces.expressions.tree import Expression, Name, all_of, compare
+from search_spaces.expressions.tree import Constant, Expression, Name, all_of, compare
 from search_spaces.fields import Config, Given, Options, Problem
 from search_spaces.rvv import attributes, intrinsics, legality, loops
 from search_spaces.rvv.attributes import Attributes
 from search_spaces.rvv.columns import AUTO, DEFAULTS, FIELDS
-from search_spaces.rvv.core import FAMILY, core_of
+from search_spaces.rvv.core import FAMILY, LINE_BYTES, core_of
 from search_spaces.rvv.heuristics import HEURISTICS
 from search_spaces.rvv.loops import loop_of
 from search_spaces.rvv.strips import Span, programs
@@ -20,10 +20,12 @@ from search_spaces.rvv.vtype import LMULS
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target, built_in_names, load_target, with_defaults
 
-Spans = Callable[[Problem, Target, Options], Sequence[Span]]
+Winners = Sequence[tuple[Problem, Config]]
+Spans = Callable[[Winners, Target, Options], Sequence[Sequence[Span]]]
 
 TIMED_CLASSES = {"load", "store", "segment_store", "add", "logic", "shift", "compare", "mask"}
 TIMED_CLASSES |= {"to_scalar", "permute", "gather", "compress"}
+TIMED_CLASSES |= {"segment_load", "strided_load", "strided_store"}
 """Those in the loops that were timed on real cores, and `add`, which shares their pipeline."""
 MOST_OPS_SHOWN = 4
 
@@ -38,7 +40,7 @@ class RvvSpace(SearchSpace):
     heuristics = HEURISTICS
     config_legend = "A config reads: LMUL (x2 when unrolled twice), tail policy, mask policy."
 
-    def __init__(self, spans: Spans = lambda *_: ()) -> None:
+    def __init__(self, spans: Spans | None = None) -> None:
         """`spans` comes from a cost model, and lets the notes say where the answer changes."""
         self._spans = spans
 
@@ -114,9 +116,24 @@ class RvvSpace(SearchSpace):
             is_pinned or loop.may_split_accumulators
         ):
             notes.append("Each lane keeps a partial sum, so the rounding depends on LMUL.")
-        if spans := self._spans(problem, target, options):
-            notes.append(f"Predicted best on {target.name}: {self._in_words(spans)}.")
+        core = core_of(target)
+        if core.stride_cycles(loop.stride, problem["n"]):
+            notes.append(
+                f"A stride of {loop.stride:,} bytes reaches only "
+                f"{core.reachable_lines(loop.stride)} lines of the cache, at a cost that is "
+                f"assumed. Padding it by {LINE_BYTES} bytes would avoid that."
+            )
         return notes
+
+    def winner_notes(
+        self, winners: Winners, target: Target, options: Options
+    ) -> Sequence[Sequence[str]]:
+        if self._spans is None:
+            return super().winner_notes(winners, target, options)
+        return [
+            [f"Predicted best on {target.name}: {self._in_words(spans)}."]
+            for spans in self._spans(winners, target, options)
+        ]
 
     def _in_words(self, spans: Sequence[Span]) -> str:
         configs = [self.summarize_config(span.program.attributes.config).split() for span in spans]
@@ -137,20 +154,24 @@ class RvvSpace(SearchSpace):
             and (chosen.unroll, built.spills) == (1, 0)
             and LMULS[chosen.lmul] >= 1
             and not built.after
+            and abs(built.loop.stride) < LINE_BYTES
             and all(step.instruction.cost_class in TIMED_CLASSES for step in steps)
             and not any(step.masked or step.carried or step.merges for step in steps)
         )
 
     def features(self) -> Sequence[Expression]:
-        return [Name("n"), Name("live_groups")]
+        return [Name("n"), Name("live_groups"), Name("stride")]
 
     def guard(
         self, config: Config, problem: Problem, target: Target, options: Options
     ) -> Expression:
-        """The same loop, at any trip count and register pressure."""
+        """The same loop, at any trip count, stride and register pressure."""
+        if self.settle(problem, config) != config:
+            # It is another loop's spelling, such as strided access where there is no segment.
+            return Constant(False)
         filled = dict(problem) | {n: v for n, v in DEFAULTS.items() if n not in problem}
         # A permission that this problem does not give cannot make its config illegal.
-        free = {"n", "live_groups", "tail_lanes"}
+        free = {"n", "live_groups", "tail_lanes", "stride"}
         free |= {name for name in ("reorder", "masked_lanes") if name not in problem}
         terms = [compare(name, "==", value) for name, value in filled.items() if name not in free]
         return all_of([*terms, *[compare("tail_lanes", "!=", "live")] * (config["tail"] != "tu")])
@@ -158,7 +179,9 @@ class RvvSpace(SearchSpace):
     def summarize_problem(self, problem: Problem) -> str:
         ops = problem["ops"].split()
         shown = " ".join(ops) if len(ops) <= MOST_OPS_SHOWN else f"{len(ops)} ops"
-        flags = ["masked"] * ("masked" in problem) + ["reorder"] * ("reorder" in problem)
+        flags: list[str] = [name for name in ("masked", "reorder") if name in problem]
+        if "stride" in problem:
+            flags.append(f"stride={problem['stride']}")
         return " ".join([shown, f"e{problem['sew']}", f"n={problem['n']}", *flags])
 
     def summarize_config(self, config: Config) -> str:

@@ -24,6 +24,8 @@ class Step(Op):
     sets_vtype: bool = False
     """Whether a `vsetvli` must come first, to change the width."""
     is_spill: bool = False
+    updates: bool = False
+    """Whether its loop both loads and stores by index."""
 
     @property
     def merges(self) -> bool:
@@ -98,6 +100,7 @@ def _steps(ops: Iterable[Op], loop: Loop, attributes: Attributes) -> Iterator[St
             **vars(replace(op, instruction=form)),
             tail_undisturbed=has_tail and (op.carried or keeps_every_tail),
             mask_undisturbed=has_masked_lanes and attributes.mask == "mu",
+            updates=loop.updates_by_index,
         )
         if attributes.access == "strided" and form.one_field:
             yield from field_by_field(step, form.one_field)

@@ -1,7 +1,5 @@
 """The tuned attributes as rewritten loops, and as a header of C intrinsics."""
 
-from functools import partial
-
 from autotune._evidence.weighing import Case
 from autotune._tables.emit.outputs import Tuned
 from cost_models.rvv.trip_counts import spans
@@ -32,5 +30,6 @@ def write_intrinsics(tuned: Tuned) -> dict[str, str]:
     paths = tuned.output_names(".mlir")
     loops = [loop for path in paths for loop in read_loops_at(path, tuned.every_dims)[1]]
     answers = [_answer(tuned, case) for case in tuned.cases]
-    spans_of = partial(spans, target=tuned.context.target, options=tuned.context.options)
-    return {f"{tuned.stem}_intrinsics.h": header(tuned.stem, answers, loops, spans_of)}
+    winners = [(answer.problem, answer.config) for answer in answers]
+    ranges = spans(winners, tuned.context.target, tuned.context.options)
+    return {f"{tuned.stem}_intrinsics.h": header(tuned.stem, answers, loops, ranges)}

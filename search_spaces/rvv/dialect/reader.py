@@ -61,7 +61,7 @@ def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
     known = {
         name
         for loop in loops
-        for what in ("n", "reorder", "any_lmul")
+        for what in ("n", "stride", "reorder", "any_lmul")
         for name in _dim_names(loop.kernel, what)
     }
     return Found(
@@ -72,7 +72,7 @@ def read_workload(path: Path, dims: Mapping[str, int]) -> Found:
         ],
         [f"{loop.kernel.name}: {note}" for loop in loops for note in loop.notes],
         {
-            name: f"dim {name} is not used. These are: n, reorder, any_lmul."
+            name: f"dim {name} is not used. These are: n, stride, reorder, any_lmul."
             for name in dims
             if name not in known
         },
@@ -186,6 +186,11 @@ def _read(kernel: Kernel, dims: Mapping[str, int]) -> ReadLoop:
         counts = [whole_number("n", 1, LARGEST_SIZE, n) for n in _trip_counts(kernel, dims)]
         loop_of(columns)
     only, notes = _only(kernel, columns, bool(_dim(kernel, "any_lmul", dims)))
+    stride = _dim(kernel, "stride", dims)
+    if stride and any(op.instruction.is_scattered for op in kernel.body):
+        columns["stride"] = stride
+    elif any(op.instruction.addressing == "strided" for op in kernel.body):
+        notes.append("its stride is taken to be short. If it is not, pass --dim stride=BYTES.")
     if not counts:
         notes.append(f"its trip count is not known, so n = {ASSUMED_N} is assumed. Pass --dim n=N.")
     if not kernel.loop:
