@@ -1,6 +1,7 @@
 """What an installed copy must do, in a project whose own modules have the names of our folders.
 
-`.ci/wheel` runs it. It needs gcc and an OpenCL device, and skips nothing.
+`.ci/wheel` runs it. It needs gcc and an OpenCL device, and skips only the starter that
+needs a download.
 """
 
 import json
@@ -84,6 +85,10 @@ def test_every_module_and_public_name_loads():
 
 @pytest.mark.parametrize("starter", STARTERS)
 def test_a_starter_runs_and_is_reported(starter):
+    if starter == "minilm":
+        pytest.skip(
+            "its model is a download, and takes a minute. benchmarks/iree_models.py runs it"
+        )
     autotune(f"init {starter}")
     assert all(Path(file).exists() for file in run(f"{starter}.toml --budget 6")["files"])
     autotune("report --out report.html")

@@ -13,8 +13,9 @@ import autotune
 from autotune._core.context import Context
 from autotune._study.starters import STUDIES
 from benchmarks.iree_specs import PLUGIN, draw, simulated
-from runners.mma.iree.building import HEAVY_SPILLS, Built, build_schedule
-from runners.mma.iree.products import canonical
+from runners.iree.building import Kernel, build_schedule
+from runners.iree.kinds import HEAVY_SPILLS
+from runners.mma.iree.kind import PRODUCTS
 from search_spaces.configs import Configs
 from search_spaces.fields import Config, Problem
 from search_spaces.mma import dma
@@ -35,8 +36,8 @@ def choose(problem: Problem, changes: dict[str, float]) -> Config:
 
 
 @cache
-def _built(problem: tuple, config: tuple) -> Built:
-    return build_schedule(canonical(dict(problem), "gfx950"), dict(config), SETTING.target)
+def _built(problem: tuple, config: tuple) -> Kernel:
+    return build_schedule(PRODUCTS, dict(problem), dict(config), SETTING.target)
 
 
 def compiled(label: str, problems: Sequence[Problem], configs: Sequence[Config]) -> None:

@@ -15,10 +15,9 @@ from autotune._core import registry
 from autotune._core.context import Context
 from autotune._core.records import Purpose, key
 from autotune._store.store import open_store
-from runners.mma.iree.building import HEAVY_SPILLS
-from runners.mma.iree.products import canonical
-from runners.mma.iree.runner import Verifier
-from runners.mma.iree.texts import module_text
+from runners.iree.kinds import HEAVY_SPILLS
+from runners.iree.runner import Verifier
+from runners.mma.iree.kind import PRODUCTS
 from runners.runner import Status
 from search_spaces.configs import Configs
 from search_spaces.fields import Config, Problem
@@ -51,13 +50,15 @@ def draw(rng: random.Random, index: int) -> Problem:
 
 
 def write_model(path: Path, problems: list[Problem], arch: str) -> Path:
-    path.write_text(module_text({f"p{i}": canonical(p, arch) for i, p in enumerate(problems)}))
+    path.write_text(
+        "".join(PRODUCTS.function_text(f"p{i}", p, arch) for i, p in enumerate(problems))
+    )
     return path
 
 
 def first_picks(context: Context, problems: list[Problem], db: Path) -> None:
     """A pick that the study has already compiled is not compiled again."""
-    passed, verifier, target = 0, Verifier(), context.target
+    passed, verifier, target = 0, Verifier(PRODUCTS), context.target
     with open_store(db, create=True) as store:
         for problem in problems:
             pick = context.ranked(problem, most=1)[0].configs.row(0)

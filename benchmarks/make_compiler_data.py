@@ -11,11 +11,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from runners.mma.iree.baseline import configure
-from runners.mma.iree.building import build_schedule
-from runners.mma.iree.compiler import target_flags
-from runners.mma.iree.lowering import read_config
-from runners.mma.iree.products import Product, canonical
+from runners.iree.building import build_schedule, configure, write_module
+from runners.iree.compiler import scratch
+from runners.mma.iree.kind import PRODUCTS
 from search_spaces.arithmetic import ceil_div
 from search_spaces.mma.intrinsics import intrinsic as intrinsic_named
 from search_spaces.mma.problems import ELEMENT_BITS
@@ -112,15 +110,15 @@ def draw_problem(rng: random.Random, target: str) -> dict[str, Any]:
     return row | {"batch": rng.choice([1] * 12 + [2, 12, 32])}
 
 
-def _product(row: dict[str, Any]) -> Product:
-    problem = SPACE.problem({f.name: row.get(f.name) for f in SPACE.problem_fields})
-    return canonical(problem, SPACE.target(row["target"]).fields["arch"])
+def _problem(row: dict[str, Any]) -> dict[str, Any]:
+    return SPACE.problem({f.name: row.get(f.name) for f in SPACE.problem_fields})
 
 
 def compile_row(row: dict[str, Any]) -> dict[str, Any]:
     """The compiler's verdict on a forced schedule, whether or not the space calls it legal."""
     config = SPACE.config({field.name: row[field.name] for field in SPACE.config_fields})
-    built = build_schedule(_product(row), config, SPACE.target(row["target"]), timeout=TIMEOUT_S)
+    target = SPACE.target(row["target"])
+    built = build_schedule(PRODUCTS, _problem(row), config, target, timeout=TIMEOUT_S)
     if not built.error or built.facts:
         return {"compiled": "lds_limit" if built.error else "ok", **built.facts}
     return {"compiled": "timeout" if "timed out" in built.error else "error", "log": built.error}
@@ -137,9 +135,12 @@ def default_rows(rng: random.Random, count: int) -> Iterator[dict[str, Any]]:
     for index in range(count // batch):
         name = targets[index % len(targets)]
         for row in [draw_problem(rng, name) for _ in range(batch)]:
-            product = _product(row)
-            if (done := configure(product, *target_flags(SPACE.target(name)))).ok:
-                yield row | (read_config(product, done.stdout) or {})
+            problem, target = _problem(row), SPACE.target(name)
+            with scratch() as folder:
+                done = configure(write_module(PRODUCTS, problem, target, folder), target)
+            if done.ok:
+                form = PRODUCTS.canonical(problem, target.fields["arch"])
+                yield row | (PRODUCTS.read_config(form, done.stdout) or {})
 
 
 def main() -> None:

@@ -90,6 +90,10 @@ class Effort:
     """The best cost so far. A config that is far behind it need not be timed to the end."""
 
 
+OnWorker = Callable[[Target, Callable[[], Any]], Any]
+"""Calls a function on a worker that measures the target. It gives None if there is no such one."""
+
+
 class Runner(ABC):
     name: str
     trust: Trust
@@ -99,6 +103,8 @@ class Runner(ABC):
     """How several jobs share the work: `threads` for a runner that waits on child processes, and
     `none` for one that must have whole batches to itself."""
 
+    needs_device: bool = False
+    """Whether its batches go to a cluster's workers even though it does not `spread`."""
     noisy: bool = False
     """Whether the leaders are worth measuring again before a winner is named."""
     glances: int = 1
@@ -140,6 +146,10 @@ class Runner(ABC):
     def local_target(self) -> Target | None:
         """A description of the device that it measures on, for when no target is named."""
         return None
+
+    def placed(self, targets: Sequence[Target], on_worker: OnWorker) -> "Runner":
+        """The runner to use on a cluster, for one whose source depends on the workers' devices."""
+        return self
 
 
 RunnerFactory = Callable[[Mapping[str, Any], Path], Runner]

@@ -1,9 +1,11 @@
 """What a real compiler makes of a workload, given a file that was written for it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from runners.coverage import Coverage
+from runners.runner import TRUST_OF_EVIDENCE
 from search_spaces.fields import Config, Facts, Problem
 from search_spaces.target import Target
 
@@ -18,8 +20,10 @@ class CheckedOp:
     config: Config | None = None
     facts: Facts = field(default_factory=dict)
     status: str = "ok"
-    """`ok`, `changed` or `error`."""
+    """`ok`, `changed`, `no_schedule` or `error`."""
     reason: str = ""
+    space: str = ""
+    """That of its problem and config."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,11 +34,18 @@ class Verification:
     unmatched: Sequence[str]
     """Rules that match no op."""
     shadowed: Sequence[str]
-    """Rules that match only ops which an earlier rule takes."""
+    """Rules that match only ops which an earlier rule takes, or which have a schedule already."""
+    is_empty: bool = False
+    """Whether the file has no rule at all."""
+    compiled_whole: bool = False
+    whole_error: str = ""
+    """Why a model does not compile as a whole, though its dispatches do."""
+    coverage: Coverage | None = None
 
     @property
     def ok(self) -> bool:
-        return not self.unmatched and all(op.status == "ok" for op in self.ops)
+        is_sound = all(op.status == "ok" for op in self.ops)
+        return is_sound and not (self.unmatched or self.is_empty or self.whole_error)
 
 
 def combined(parts: Sequence[Verification]) -> Verification:
@@ -45,8 +56,16 @@ def combined(parts: Sequence[Verification]) -> Verification:
         if all(rule in (*part.unmatched, *part.shadowed) for part in parts)
     ]
     unmatched = [rule for rule in idle if all(rule in part.unmatched for part in parts)]
+    covered = [part.coverage for part in parts if part.coverage]
+    ops = [op for each in covered for op in each.ops]
+    evidence = min(
+        (each.evidence for each in covered), default="", key=TRUST_OF_EVIDENCE.__getitem__
+    )
     return replace(
         parts[0],
+        compiled_whole=any(part.compiled_whole for part in parts),
+        whole_error="; ".join(part.whole_error for part in parts if part.whole_error),
+        coverage=Coverage.of(covered[0].target, ops, evidence) if covered else None,
         ops=[op for part in parts for op in part.ops],
         unmatched=unmatched,
         shadowed=[rule for rule in idle if rule not in unmatched],
@@ -54,10 +73,19 @@ def combined(parts: Sequence[Verification]) -> Verification:
 
 
 @dataclass(frozen=True)
+class Posed:
+    space: str
+    name: str
+    problem: Problem
+    count: float
+
+
+@dataclass(frozen=True)
 class Workload:
     path: Path
-    problems: Callable[[], Sequence[tuple[str, Problem]]]
-    """Reads its problems, each with a name, for a checker that cannot compile the file itself."""
+    problems: Callable[[], Sequence[Posed]]
+    """Reads its problems, for a checker that cannot compile the file itself."""
+    every_dims: Sequence[Mapping[str, int]] = ({},)
 
 
 Checker = Callable[[Path, Target, Workload, int], Verification]

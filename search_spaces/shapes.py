@@ -10,6 +10,8 @@ from search_spaces.errors import InputError
 from search_spaces.fields import Field, whole_number
 
 SCALAR = "scalar"
+DYNAMIC = -1
+"""The length of an axis or loop that is known only when the model runs."""
 MOST_DIMENSIONS = 32
 MOST_ELEMENTS = 2**48
 

@@ -13,8 +13,9 @@ from autotune._search.execution.workers import Workers
 from autotune._search.progress import Progress
 from autotune._store.connection import Location
 from autotune._store.store import open_store
+from autotune._study.built_run import BuiltRun
 from autotune._study.conducting import StudyRun
-from autotune._study.study_file import load_study
+from autotune._study.study_file import Study, load_study
 from autotune._tables.emit.outputs import DEFAULT_OUT
 from search_spaces.files.output import make_folder
 from search_spaces.files.text import File
@@ -39,25 +40,31 @@ def run(
 
     On Ctrl-C it raises Interrupted, a KeyboardInterrupt whose `report` has the best so far.
     """
-    loaded = load_study(
-        study, as_list(target), budget=budget, total=total, seed=seed, time_limit=time_limit
-    )
-    make_folder(Path(out))
     local = Workers(1 if jobs is None else jobs)
+    search = {"budget": budget, "total": total, "seed": seed, "time_limit": time_limit}
+    loaded = load_study(study, as_list(target), jobs=local.jobs, **search)
+    make_folder(Path(out))
     with (
         cluster(scheduler, jobs) if scheduler else nullcontext(local) as workers,
         open_store(db, create=True) as store,
     ):
-        plan = loaded.search.plan(loaded.runner, workers.jobs)
-        study_run = StudyRun(
-            study=loaded,
-            plan=replace(plan, runners_up=bool(loaded.verifier), retry_failed=retry_failed),
-            store=store,
-            workers=workers,
-            local_jobs=local.jobs,
-            folder=Path(out),
-            progress=progress,
-        )
+
+        def begin(part: Study) -> StudyRun:
+            runner = workers.place(part.runner, [context.target for context in part.contexts])
+            plan = part.search.plan(runner, workers.jobs)
+            runners_up = bool(part.verifier or part.builds)
+            return StudyRun(
+                study=replace(part, runner=runner),
+                plan=replace(plan, runners_up=runners_up, retry_failed=retry_failed),
+                store=store,
+                workers=workers,
+                local_jobs=local.jobs,
+                folder=Path(out),
+                progress=progress,
+            )
+
+        built = BuiltRun(study=loaded, begin=begin, folder=Path(out))
+        study_run = built if loaded.builds else begin(loaded)
         try:
             study_run.tune_every_target()
         except KeyboardInterrupt:

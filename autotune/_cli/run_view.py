@@ -2,8 +2,9 @@
 
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
+from autotune._cli.coverage_view import print_coverage
 from autotune._cli.printing import number, print_columns
 from autotune._core import registry
 from autotune._core.results import Result, RunReport, Skipped, TableSummary
@@ -26,7 +27,8 @@ class _Words:
         return self._space.summarize_config(config) if self._space else describe(config)
 
 
-def print_run(report: RunReport) -> None:
+def _print_space(report: RunReport, told: Collection[tuple[str, str]]) -> None:
+    """`told` holds the target and name of each op whose fate the coverage gives."""
     words, marks = _Words(report.space), dict[str, int]()
     everything: list[Result | Skipped] = [*report.results, *report.skipped]
     for target in dict.fromkeys(each.target for each in everything):
@@ -36,7 +38,8 @@ def print_run(report: RunReport) -> None:
             _print_table(table)
         elif results:
             _print_target(results, words, marks)
-        for skipped in (each for each in report.skipped if each.target == target):
+        untold = (each for each in report.skipped if (target, each.name) not in told)
+        for skipped in (each for each in untold if each.target == target):
             label = f"{skipped.name} {words.problem(skipped.problem)}".strip()
             print(f"{target}: no config{f' for {label}' if label else ''}. {skipped.reason}")
         print()
@@ -44,7 +47,16 @@ def print_run(report: RunReport) -> None:
     legend = "" if report.total else words.legend
     for line in filter(None, [legend, report.accuracy] if report.results else []):
         print(line)
-    if any(not result.validated for result in report.results):
+
+
+def print_run(report: RunReport) -> None:
+    told = {(each.target, op.name) for each in report.coverage for op, _ in each.left_out()}
+    _print_space(report, told)
+    for other in report.other_spaces:
+        print()
+        _print_space(other, told)
+    every = [report, *report.other_spaces]
+    if any(not result.validated for each in every for result in each.results):
         print("Unvalidated: no real measurement covers configs like that row's.")
     extra = {
         "measured again": report.remeasured,
@@ -55,6 +67,8 @@ def print_run(report: RunReport) -> None:
     print(counts + "".join(f", {count} {what}" for what, count in extra.items() if count) + ".")
     if report.commonest_failure:
         print(f"The commonest failure: {report.commonest_failure}")
+    for coverage in report.coverage:
+        print_coverage(coverage)
     for path in report.files:
         print(f"Wrote {path}")
 

@@ -44,6 +44,11 @@ class Plugin:
     checkers: Mapping[str, Checker] = field(default_factory=dict)
     """What `verify` calls, by the suffix of the file that it is given."""
     text_formats: Callable[[], Sequence[TextFormat]] = tuple
+    with_flags: Callable[[Target, Sequence[str], Path], Target] | None = None
+    """A target as it is compiled with a user's flags, whose files are relative to the folder."""
+    builder: Callable[[Any], Any] | None = None
+    """Lets a real compiler decide a study's problems. It takes a `BuildRequest`, which a higher
+    layer defines."""
 
     @property
     def built_in_runners(self) -> dict[str, Runner]:

@@ -15,6 +15,7 @@ ENTRY_POINT_GROUP = "autotune.spaces"
 _BUILT_IN = {
     module.name: f"autotune._builtin.{module.name}:PLUGIN"
     for module in iter_modules([str(Path(__file__).parents[1] / "_builtin")])
+    if not module.name.startswith("_")
 }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runners.coverage import Coverage
 from runners.objective import MINIMIZE, TIME, Objective
 from search_spaces.fields import Config, Problem
 
@@ -116,6 +117,11 @@ class RunReport:
     tables: Sequence[TableSummary] = ()
     commonest_failure: str = ""
     """In one line, with how many of the failures it accounts for."""
+    coverage: Sequence[Coverage] = ()
+    """For each target that got a tuning spec: how much of the workload that reaches."""
+    other_spaces: Sequence["RunReport"] = ()
+    """Of what else was tuned into the same spec, such as a model's attention. The counts above
+    include theirs."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autotune._evidence.reader import WHY_UNUSABLE
-from autotune._report import crossovers, failures, rules, searching, speedups
+from autotune._report import coverage, crossovers, failures, rules, searching, speedups
 from autotune._report.plot import Card
 from autotune._report.target_data import TargetData
 from autotune._store.connection import Location, database_url
@@ -81,6 +81,7 @@ def section_of(data: TargetData, redacted: Callable[[str], str]) -> PageSection:
         remarks.append("Unvalidated: real measurements do not cover all of these configs.")
     gains = speedups.gains(data)
     cards = [
+        *coverage.cards(data),
         speedups.card(data, gains),
         crossovers.card(data),
         rules.map_card(data),

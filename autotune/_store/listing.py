@@ -55,9 +55,10 @@ def stored_runs(store: Store) -> list[StoredRun]:
     return runs
 
 
-def run_settings(store: Store, space: str, target: str, name: str) -> list[JsonObject]:
-    """Of the runs with that name, the latest first."""
-    query = sa.select(_runs.settings).filter_by(space=space, target=target, name=name)
+def run_settings(store: Store, space: str, target: str, name: str = "") -> list[JsonObject]:
+    """Of the runs, or those with that name, the latest first."""
+    query = sa.select(_runs.settings).filter_by(space=space, target=target)
+    query = query.filter_by(name=name) if name else query
     return [row.settings for row in store.read(query.order_by(_runs.started_at.desc()))]
 
 

@@ -155,6 +155,12 @@ class Store:
             times["started_at"] = instant
         self.link.write(sa.update(schema.runs).filter_by(id=run.id).values(times))
 
+    def add_settings(self, run: Run, more: Given) -> None:
+        """Keeps what a run found out beside how it was made."""
+        ((settings,),) = self.read(sa.select(_runs.settings).filter_by(id=run.id))
+        change = sa.update(schema.runs).filter_by(id=run.id)
+        self.link.write(change.values(settings={**settings, **more}))
+
     def add_problems(self, space: str, problems: Iterable[Problem]) -> None:
         rows = [{"id": digest(space, p), "space": space, "problem": key(p)} for p in problems]
         # In one order everywhere, so that two writers cannot each hold what the other waits for.

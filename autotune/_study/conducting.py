@@ -49,6 +49,10 @@ class StudyRun:
     _tables: dict[str, Table] = field(default_factory=dict, init=False)
     _files: list[Path] = field(default_factory=list, init=False)
 
+    @property
+    def tunings(self) -> Sequence[Tuning]:
+        return self._tunings
+
     def tune_every_target(self) -> None:
         """Each target has an equal share of the time that is left when it begins."""
         contexts = self.study.contexts
@@ -77,7 +81,8 @@ class StudyRun:
         study, problems = self.study, len(self.study.entries)
         if self._total or self.plan.budget == UNLIMITED or study.runner.policy.predicts:
             return
-        others = max(len(study.contexts[0].alternatives(entry.problem)) for entry in study.entries)
+        context = study.contexts[0]
+        others = max((len(context.alternatives(e.problem)) for e in study.entries), default=0)
         each = {"to search": self.plan.budget * (1 + others)}
         if self._compares_shortlist:
             each["for the table"] = SHORTLIST_PER_RULE * study.tables.max_rules

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,11 @@ from autotune._core.plugin import Plugin
 from autotune._core.records import Entry
 from autotune._search.plan import SearchSettings
 from autotune._search.strategies.samplers import SAMPLERS
+from autotune._study.builds import Build, BuildRequest
 from autotune._study.ranges import example_rows
 from autotune._study.sizes import Sizes, parse_dims
 from autotune._study.spaces import declared_in, names_t1, plugin_for
-from autotune._study.study_keys import StudyKeys, read_keys
+from autotune._study.study_keys import StudyKeys, flags_in, read_keys
 from autotune._study.study_runners import make_runner
 from autotune._study.workloads import study_entries
 from autotune._tables.emit.outputs import writers
@@ -23,11 +24,13 @@ from autotune._tables.settings import TableSettings
 from runners.runner import Runner
 from search_spaces.declared.declaration import scalar
 from search_spaces.errors import InputError, at, unknown
+from search_spaces.fields import Given
 from search_spaces.files.csv_file import read_sheet
 from search_spaces.files.sections import validated
 from search_spaces.files.text import File
 from search_spaces.problem_sheets import LABELS
 from search_spaces.target import Target, is_file
+from search_spaces.workloads import combinations
 
 
 @dataclass(frozen=True)
@@ -45,9 +48,13 @@ class Study:
     verifier: Runner | None
     search: SearchSettings
     tables: TableSettings
+    builds: Sequence[Build] = ()
+    """One a target, where a real compiler decides the problems. `entries` are then the first's."""
 
 
-def load_study(file: File, targets: Sequence[TargetName], **search: float | None) -> Study:
+def load_study(
+    file: File, targets: Sequence[TargetName], *, jobs: int = 1, **search: float | None
+) -> Study:
     """Reads and checks the whole study. `targets` and `search` override the file's."""
     path = Path(file)
     with at(path):
@@ -55,6 +62,7 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
         plugin = study_plugin(path, given)
         with at("runner"):
             keys = dict(given.runner.model_extra or {})
+            flags = flags_in(keys.pop("flags", [])) if plugin.with_flags else []
             runner = make_runner(plugin, given.runner.kind, keys, path.parent)
             if given.runner.verify and not plugin.verifier:
                 raise InputError(f'space "{plugin.space.name}" has no compiler to verify with.')
@@ -81,13 +89,14 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
     if "total" in overrides:
         # The file's budget would cap a total that was asked for outright.
         overrides = {"budget": None} | overrides
-    return Study(
+    found = _distinct(found, path)
+    if flags and plugin.with_flags:
+        with at(path), at("runner.flags"):
+            found = [plugin.with_flags(target, flags, path.parent) for target in found]
+    study = Study(
         name=path.stem,
-        contexts=[
-            Context.of(plugin, target, given.options, given.baseline)
-            for target in _distinct(found, path)
-        ],
-        entries=study_entries(plugin, path, given),
+        contexts=[Context.of(plugin, target, given.options, given.baseline) for target in found],
+        entries=(),
         workloads=given.files(path),
         sizes=parse_dims(given.dims),
         options=given.options,
@@ -96,6 +105,31 @@ def load_study(file: File, targets: Sequence[TargetName], **search: float | None
         search=validated(SearchSettings, given.search.model_dump() | overrides),
         tables=_tables(given, plugin),
     )
+    builds = _builds(study, path, given, keys, jobs)
+    entries = builds[0].parts[0].entries if builds else study_entries(plugin, path, given)
+    return replace(study, entries=entries, builds=builds)
+
+
+def _builds(
+    study: Study, path: Path, given: StudyKeys, runner_settings: Given, jobs: int
+) -> list[Build]:
+    builder = study.contexts[0].plugin.builder
+    requests = (
+        BuildRequest(
+            context=context,
+            workloads=study.workloads,
+            every_dims=combinations(study.sizes),
+            load_entries=lambda plugin: study_entries(plugin, path, given),
+            runner=study.runner,
+            runner_settings=runner_settings,
+            verifier=study.verifier,
+            has_own_baseline=context.heuristic != context.plugin.heuristic(),
+            formats=study.tables.formats,
+            jobs=jobs,
+        )
+        for context in study.contexts
+    )
+    return list(filter(None, map(builder, requests))) if builder else []
 
 
 def study_plugin(path: Path, given: StudyKeys) -> Plugin:

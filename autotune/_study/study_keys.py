@@ -43,6 +43,13 @@ class StudyKeys(Section):
         return list(dict.fromkeys(study.parent / name for name in self.workload))
 
 
+def flags_in(given: object) -> list[str]:
+    """The value of `runner.flags`."""
+    if not isinstance(given, list) or not all(isinstance(flag, str) for flag in given):
+        raise InputError(f'flags must be a list such as ["--iree-opt-level=O3"], not {given!r}.')
+    return given
+
+
 def is_study(file: File) -> bool:
     return Path(file).suffix.lower() == ".toml"
 

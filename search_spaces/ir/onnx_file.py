@@ -43,6 +43,38 @@ def read(path: Path, dims: Mapping[str, int]) -> Graph:
     return Graph(walk.operations, walk.shapes.open_sizes, walk.unread)
 
 
+@dataclass(frozen=True)
+class Outline:
+    """What an importer must know of a model before it starts."""
+
+    opset: int
+    weight_bytes: int
+    input_sizes: Sequence[Mapping[int, Sequence[str]]]
+    """For each input that is no weight: by axis, the names that `dims` may give an open size."""
+
+
+def outline(path: Path) -> Outline:
+    model = _load(path)
+    weights = model.graph.initializer
+    stored = {weight.name for weight in weights}
+    item_bytes = (onnx.helper.tensor_dtype_to_np_dtype(w.data_type).itemsize for w in weights)
+    return Outline(
+        opset=max(
+            (s.version for s in model.opset_import if s.domain in ("", "ai.onnx")), default=0
+        ),
+        weight_bytes=sum(math.prod(w.dims) * n for w, n in zip(weights, item_bytes, strict=True)),
+        input_sizes=[
+            {
+                axis: [name for name in (size.dim_param, f"{given.name}:{axis}") if name]
+                for axis, size in enumerate(given.type.tensor_type.shape.dim)
+                if size.dim_value <= 0
+            }
+            for given in model.graph.input
+            if given.name not in stored
+        ],
+    )
+
+
 def _load(path: Path) -> Any:
     """Weights in other files are not read, so they may be absent."""
     if path.is_file() and path.stat().st_size >= LARGEST_FILE_BYTES:

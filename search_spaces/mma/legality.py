@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from search_spaces.configs import Bools
-from search_spaces.fields import Field, Options, choice, several
+from search_spaces.fields import Field, Options, boolean, choice, several
 from search_spaces.mma import dma, lds
 from search_spaces.mma.problems import DYNAMIC_K
 from search_spaces.mma.schedules import FIELDS, Schedules
@@ -16,6 +16,7 @@ OPTIONS: tuple[Field, ...] = (
     choice("dma_rule", dma.RULES, "subgroup"),
     choice("dma_alignment", ["soft", "hard", "off"], "soft"),
     choice("padding", ["auto", "never"], "auto"),
+    boolean("split_k", False, sparse=True),
     choice("doubt", ["charge", "ignore"], "charge"),
     *(several(field) for field in FIELDS if field.name in PINS),
 )

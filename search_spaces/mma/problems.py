@@ -15,7 +15,7 @@ THIN = 4
 """IREE treats a problem with an M or N up to this as a matrix-vector product."""
 STATIC = "static"
 _DYNAMIC_SIZES = (STATIC, "m", "n", "k", "mn", "mk", "nk", "mnk")
-DYNAMIC_K = "its K is dynamic, and a padded schedule would loop to the largest K there could be"
+DYNAMIC_K = "its K is dynamic, and IREE pads such a K to its upper bound"
 
 _SPELLINGS = {
     "f16": ["fp16", "float16", "half"],
@@ -25,7 +25,7 @@ _SPELLINGS = {
     "f8": ["fp8", "float8", "f8e4m3fn", "f8e4m3fnuz", "float8_e4m3fn", "float8_e4m3fnuz"],
     "f4": ["fp4", "mxfp4", "f4e2m1fn"],
 }
-_ALIASES = {
+DTYPE_ALIASES = {
     prefix + spelling: dtype
     for dtype, spellings in _SPELLINGS.items()
     for spelling in spellings
@@ -36,7 +36,7 @@ FIELDS = (
     integer("m"),
     integer("n"),
     integer("k"),
-    choice("dtype", list(ELEMENT_BITS), aliases=_ALIASES),
+    choice("dtype", list(ELEMENT_BITS), aliases=DTYPE_ALIASES),
     replace(
         integer("batch", 1), lookalikes=r"b|bs|l|\w*batch\w*|(n|num)?groups(count)?|groupcount"
     ),
@@ -111,11 +111,12 @@ class Gemm:
     @property
     def m_loops(self) -> tuple[int, ...]:
         """The loops that make up M, outermost first: a convolution's images, rows and columns."""
-        pixels = tuple(size for size in (self.out_h, self.out_w) if size > 1)
         if self.m_multiple > 1:
-            return (self.m // self.m_multiple, *(pixels or (self.m_multiple,)))
-        images = self.m // math.prod(pixels)
-        return (images, *pixels) if images > 1 or not pixels else pixels
+            return (self.m // self.m_multiple, self.m_multiple)
+        if not self.out_w:
+            return (self.m,)
+        loops = (self.m // (self.out_h * self.out_w), self.out_h, self.out_w)
+        return tuple(size for size in loops if size > 1) or (1,)
 
 
 def check(problem: Problem) -> None:
@@ -145,12 +146,8 @@ def _check_dynamic(gemm: Gemm) -> None:
         raise InputError("m_multiple describes a dynamic m. Add dynamic=m.")
     if gemm.m % gemm.m_multiple:
         raise InputError(f"m is {gemm.m}, which is no multiple of m_multiple={gemm.m_multiple}.")
-    pixels = gemm.out_h * gemm.out_w
-    if pixels and gemm.dynamic != STATIC and (gemm.dynamic, gemm.m_multiple) != ("m", pixels):
-        raise InputError(
-            "of a convolution, only the number of images may be dynamic. "
-            f"Say dynamic=m m_multiple={pixels}."
-        )
+    if gemm.kind == "conv" and gemm.dynamic != STATIC:
+        raise InputError("IREE has no matrix instruction for a convolution with a dynamic size.")
 
 
 def is_thin(gemm: Gemm, subgroup_size: int) -> bool:

@@ -11,7 +11,8 @@ from search_spaces.fields import choice, integer
 from search_spaces.mma.gpu import Gpu
 from search_spaces.mma.intrinsics import INTRINSIC, intrinsic
 from search_spaces.mma.problems import SCALE_BLOCK, Gemm
-from search_spaces.mma.spreading import DYNAMIC, spread, workgroups_along
+from search_spaces.mma.spreading import spread, workgroups_along
+from search_spaces.shapes import DYNAMIC
 
 LOADS = ("copy", "dma", "dma_xor")
 VECTOR_BITS = 128

@@ -6,9 +6,8 @@ from functools import lru_cache
 from itertools import product
 
 from search_spaces.arithmetic import ceil_div
+from search_spaces.shapes import DYNAMIC
 
-DYNAMIC = -1
-"""The size of a loop that is known only when the model runs."""
 Counts = tuple[int, ...]
 
 

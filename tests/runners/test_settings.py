@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from runners.gather.opencl import OpenClSettings
-from runners.mma.iree.runner import IreeSettings
+from runners.iree.runner import IreeSettings
 from runners.rvv.mca import McaSettings
 from runners.vortex.simx import SimxSettings
 from search_spaces.errors import InputError

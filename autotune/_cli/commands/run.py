@@ -60,5 +60,8 @@ def command(
         print("Every result is stored. Run the same command again to resume.", file=sys.stderr)
         raise
     show(report)
+    for each in report.coverage:
+        if not each.reached:
+            raise NoResultError(f"the spec for {each.target} is empty: no op gets a rule.")
     if not (report.results or report.files):
         raise NoResultError(report.skipped[0].reason)

@@ -13,15 +13,15 @@ if TYPE_CHECKING:
 
 
 def _print(found: "Verification") -> None:
+    from autotune._cli.coverage_view import print_coverage
     from autotune._core import registry
 
-    space = registry.load(found.space).space
     facts = list(dict.fromkeys(name for op in found.ops for name in op.facts))
     rows = [
         [
             op.name,
             op.rule or "(default)",
-            space.summarize_config(op.config) if op.config else "-",
+            registry.load(op.space).space.summarize_config(op.config) if op.config else "-",
             *(str(op.facts.get(name, "-")) for name in facts),
             f"{op.status}: {op.reason}" if op.reason else op.status,
         ]
@@ -34,9 +34,16 @@ def _print(found: "Verification") -> None:
     for name in found.unmatched:
         print(f"Rule {name} matches nothing.")
     if found.shadowed:
-        print(f"Rules that match only what an earlier rule takes: {len(found.shadowed)}.")
-    ruled = sum(op.rule is not None for op in found.ops)
+        print(
+            f"Rules that match only what an earlier rule or a ukernel takes: {len(found.shadowed)}."
+        )
+    ruled = sum(op.rule is not None and op.status != "no_schedule" for op in found.ops)
     print(f"{found.compiler}: rules apply to {ruled} of {len(found.ops)} ops.")
+    if found.compiled_whole:
+        failure = f"does not compile: {found.whole_error}" if found.whole_error else "compiles"
+        print(f"The whole model {failure}. Nothing was run.")
+    if found.coverage:
+        print_coverage(found.coverage)
 
 
 def _faults(found: "Verification") -> str:
@@ -44,24 +51,35 @@ def _faults(found: "Verification") -> str:
         "rules that match nothing": len(found.unmatched),
         "ops that do not compile": sum(op.status == "error" for op in found.ops),
         "changed results": sum(op.status == "changed" for op in found.ops),
+        "ops whose rule sets no schedule": sum(op.status == "no_schedule" for op in found.ops),
     }
-    return "; ".join(f"{what}: {count}" for what, count in counts.items() if count)
+    faults = [f"{what}: {count}" for what, count in counts.items() if count]
+    if found.is_empty:
+        faults.append("it has no rule")
+    if found.whole_error:
+        faults.append("the whole model does not compile")
+    return "; ".join(faults)
 
 
 def command(
     spec: Annotated[str, Argument(metavar="SPEC.mlir")],
     target: arguments.Target,
     workload: Annotated[
-        list[str], Option(metavar="FILE", help="The model, or a file of problems. Repeatable.")
+        list[str],
+        Option(metavar="FILE", help="A model, a study or a file of problems. Repeatable."),
     ],
     defaults: arguments.Pairs = None,
     dim: arguments.Dims = None,
+    flag: Annotated[
+        list[str] | None,
+        Option("--flag", metavar="FLAG", help="For the compiler, as --flag=--iree-opt-level=O3."),
+    ] = None,
     jobs: arguments.Jobs = 1,
     as_json: arguments.Json = False,
 ) -> None:
     """Compile a workload with a tuning spec, and show what each op became.
 
-    Exits 1 on a rule that matches nothing, an error or a changed result.
+    Exits 1 on a rule that matches nothing or sets no schedule, an error or a changed result.
     """
     found = autotune.verify(
         spec,
@@ -69,6 +87,7 @@ def command(
         workload=workload,
         dims=arguments.dims(dim),
         defaults=pairs(defaults),
+        flags=flag or (),
         jobs=jobs,
     )
     if as_json:

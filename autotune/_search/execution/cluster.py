@@ -6,7 +6,7 @@ thread, and waits for ever once a task's workers are gone.
 
 import logging
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
@@ -58,7 +58,19 @@ class Cluster(Workers):
 
     def shares_out(self, runner: Runner) -> bool:
         # A timing runner that wants whole batches must still run where its device is.
-        return runner.spread != "none" or runner.local_target() is not None
+        return runner.spread != "none" or runner.needs_device or runner.local_target() is not None
+
+    def place(self, runner: Runner, targets: Sequence[Target]) -> Runner:
+        return runner.placed(targets, self._on_worker)
+
+    def _on_worker(self, target: Target, function: Callable[[], Any]) -> Any:
+        resources = {target.name: 1}
+        if not _workers(self._client, resources):
+            return None
+        future = self._client.submit(function, pure=False, resources=resources)
+        finished: SimpleQueue[Any] = SimpleQueue()
+        future.add_done_callback(finished.put)
+        return _result(self._next(finished, resources))
 
     def start(self, tasks: Sequence[Task], runner: Runner, target: Target) -> Arrivals:
         resources = {target.name: 1} if runner.trust == Trust.HARDWARE else {}

@@ -42,6 +42,10 @@ class Workers:
         """Whether the runner's work leaves this thread."""
         return self.jobs > 1 and runner.spread != "none"
 
+    def place(self, runner: Runner, targets: Sequence[Target]) -> Runner:
+        """The runner, once it knows the devices that these workers have."""
+        return runner
+
     def start(self, tasks: Sequence[Task], runner: Runner, target: Target) -> Arrivals:
         """Sets the tasks going, and gives each one's outcomes as they come."""
         parallel = Parallel(

@@ -1,1 +1,1 @@
-"""The real IREE compiler: reading its IR, compiling schedules, and tuning specs."""
+"""Matrix products in IREE: their forms, schedules and matchers."""

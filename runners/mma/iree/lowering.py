@@ -10,6 +10,7 @@ from search_spaces.mma.dma import SWIZZLE_ELEMENTS
 from search_spaces.mma.intrinsics import intrinsic
 from search_spaces.mma.problems import SCALE_BLOCK
 from search_spaces.mma.spreading import spread
+from search_spaces.shapes import DYNAMIC
 
 DMA = "#iree_gpu.use_global_load_dma"
 SWIZZLED_DMA = (
@@ -50,10 +51,16 @@ def _mma_kind(product: Product, name: str) -> str:
     return f"#iree_gpu.{'virtual_' * intrinsic(name).virtual}mma_layout<{name}>"
 
 
+def _pads(size: int, length: int) -> bool:
+    return length > 1 if size == DYNAMIC else size % length != 0
+
+
 def _lowering_fields(product: Product, config: Config, any_size: bool) -> list[str]:
     tilings, inputs = _tilings(product, config), len(product.elements) - 1
     padding = tilings["padding"]
-    padded = {r for r, s, n in zip(product.roles, product.loops, padding, strict=True) if s % n}
+    padded = {
+        r for r, s, n in zip(product.roles, product.loops, padding, strict=True) if _pads(s, n)
+    }
     if not (padded or any_size):
         del tilings["padding"]
     if product.kind == "conv" and product.layout[0] == "n" and padded - {"k"}:

@@ -1,0 +1,1 @@
+"""Attention in IREE: its forms, schedules and matchers."""
