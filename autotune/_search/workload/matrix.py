@@ -44,6 +44,7 @@ class CostMatrix:
         self.weights = np.array([entry.count for entry in entries], dtype=float)
         self.weights /= self.weights.mean()
         rng = np.random.default_rng(seed)
+        self._listed: list[Configs] = []
         self.own_candidates = [self._add_candidates(p, rng) for p in self.problems[:leading]]
         self.baselines = [self._add_baseline(problem) for problem in self.problems]
         records = [tuning.records(problem) for problem in self.problems]
@@ -58,6 +59,10 @@ class CostMatrix:
         self._configs = Configs.from_rows(self._rows)
         self._pool = Pool(self._configs)
         self.config_points = coordinates(self._pool)
+        # What a problem lists as a candidate is legal, and need not be asked about.
+        for problem, listed in enumerate(self._listed):
+            is_listed = listed.positions(self._rows) >= 0
+            self._guesses[problem] = np.where(is_listed, 1.0, UNASKED)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -72,6 +77,8 @@ class CostMatrix:
         found, predicted = self._context.ranked(problem)
         self._tuning.notes[key(problem)] = found.notes
         configs = found.configs
+        if not self.has_model:
+            self._listed.append(configs)
         is_first = not self._rows
         if predicted is None or not self._context.plugin.simulator:
             # A user's model is only a hint, so the pool is not left to it.

@@ -30,7 +30,7 @@ EXPLORING_ROUNDS = 16
 FEWEST_CALLS_A_ROUND = 6
 COMPARING_SHARES = (0.3, 0.4, 0.6, 0.6, 0.7, 1.0)
 """Of the calls that are left, what each round of comparing takes."""
-CHECKING_ROUNDS = 3
+CHECKING_ROUNDS = 2
 """The last rounds, which first measure what the table would pick."""
 
 TablePicks = Callable[[], Iterable[tuple[Problem, Config]]]

@@ -1,5 +1,7 @@
 """Fits each config's cost as a sum of terms, with no negative coefficient."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import scipy
 
@@ -8,14 +10,17 @@ from search_spaces.configs import Bools, Floats
 HALF_WEIGHT_LOSS = 0.3
 """A result that loses this much counts half: a formula matters where its config might win."""
 RIDGE = 0.03
+POOLING = 1
 ROUNDS = 6
 OFFSET_PULL = 0.3
 """How firmly a problem's shared error is held to zero, in results."""
 UNMEASURED_LOSS = 0.1
 UNMEASURED_WEIGHT = 0.3
 """A formula that promises the best cost where nobody measured it is pulled back to that loss."""
-LEAST_PART = 0.03
-"""A term that is never this share of a cost is dropped."""
+SHORTENING_PRICE = 0.03
+"""The share by which dropping terms may raise a formula's squared error."""
+LEADING_SHARE = 0.3
+"""A term that is ever this share of a cost stays."""
 
 
 def weights_of(losses: Floats) -> Floats:
@@ -23,47 +28,73 @@ def weights_of(losses: Floats) -> Floats:
     return np.nan_to_num(1 / (1 + losses / HALF_WEIGHT_LOSS))
 
 
-def solve(terms: Floats, costs: Floats, weights: Floats) -> tuple[Floats, float]:
+@dataclass(frozen=True)
+class Pull:
+    """Draws coefficients towards `usual`. A strength is a term's typical share of a cost."""
+
+    usual: Floats
+    strengths: Floats
+
+
+def solve(
+    terms: Floats, costs: Floats, weights: Floats, pull: Pull | None = None
+) -> tuple[Floats, float]:
     """The coefficients with the least relative error, and that error. A row is a problem."""
     rows = weights > 0
     scaled = terms[rows] * (weights[rows] / costs[rows])[:, None]
-    lengths = np.maximum(np.linalg.norm(scaled, axis=0), 1e-300)
-    matrix = np.vstack([scaled / lengths, RIDGE * np.eye(len(lengths))])
-    wanted = np.concatenate([weights[rows], np.zeros(len(lengths))])
-    found, error = scipy.optimize.nnls(matrix, wanted, maxiter=50 * len(lengths))
-    return found / lengths, float(error**2)
+    lengths = np.linalg.norm(scaled, axis=0)
+    inverse = np.divide(1, lengths, out=np.zeros(len(lengths)), where=lengths > 0)
+    matrix = [scaled * inverse, RIDGE * np.eye(len(lengths))]
+    wanted = [weights[rows], np.zeros(len(lengths))]
+    if pull:
+        matrix.append(np.diag(pull.strengths * inverse))
+        wanted.append(pull.strengths * pull.usual)
+    found, error = scipy.optimize.nnls(
+        np.vstack(matrix), np.concatenate(wanted), maxiter=50 * len(lengths)
+    )
+    return found * inverse, float(error**2)
 
 
-def _shortened(terms: Floats, costs: Floats, weights: Floats) -> Floats:
-    coefficients, _ = solve(terms, costs, weights)
+def _shortened(terms: Floats, costs: Floats, weights: Floats, pull: Pull) -> Floats:
+    """Drops terms, the smallest first, for as long as the fit hardly suffers."""
+    coefficients, error = solve(terms, costs, weights, pull)
+    most_error = error * (1 + SHORTENING_PRICE)
     parts = terms[weights > 0] * coefficients
-    is_used = (parts / np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)).max(
-        axis=0
-    ) > LEAST_PART
-    return solve(terms * is_used, costs, weights)[0]
+    shares = (parts / np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)).max(axis=0)
+    is_used = coefficients > 0
+    for term in np.argsort(shares, kind="stable"):
+        if is_used[term] and shares[term] < LEADING_SHARE:
+            without = is_used & (np.arange(len(is_used)) != term)
+            shorter, error = solve(terms * without, costs, weights, pull)
+            if error <= most_error:
+                coefficients, is_used = shorter, without
+    return coefficients
 
 
-def fit_formulas(terms: Floats, losses: Floats, least: Floats, admits: Bools) -> Floats:
+def fit_formulas(
+    terms: Floats, is_common: Bools, losses: Floats, least: Floats, admits: Bools
+) -> Floats:
     """A row of coefficients for each config. `terms` is configs by problems by terms.
 
     An error that all of a problem's configs share changes no choice, so most of it is forgiven.
+    A common term, such as the launch or the bytes read, costs every config about the
+    same, so each config's few results are helped out by the others'.
     """
     measured = weights_of(losses)
     is_open = admits & np.isnan(losses)
     costs = least * np.exp(np.where(np.isnan(losses), UNMEASURED_LOSS, losses))
+    strengths = POOLING * is_common * np.sqrt(((terms[0] / least[:, None]) ** 2).mean(axis=0))
+    pull = None
     weights = measured
     shared = np.ones(len(least))
     for _ in range(ROUNDS):
-        wanted = costs / shared
-        coefficients = np.array(
-            [solve(*each)[0] for each in zip(terms, wanted, weights, strict=True)]
-        )
+        each_config = zip(terms, costs / shared, weights, strict=True)
+        coefficients = np.array([solve(*own, pull)[0] for own in each_config])
+        pull = Pull(np.average(coefficients, axis=0, weights=measured.sum(axis=1)), strengths)
         predicted = np.maximum(np.einsum("cpt,ct->cp", terms, coefficients), 1e-300)
-        errors = np.log(costs / predicted)
-        shared = np.exp(
-            (measured**2 * errors).sum(axis=0) / ((measured**2).sum(axis=0) + OFFSET_PULL)
-        )
+        errors = measured**2 * np.log(costs / predicted)
+        shared = np.exp(errors.sum(axis=0) / ((measured**2).sum(axis=0) + OFFSET_PULL))
         weights = np.where(is_open & (predicted * shared < least), UNMEASURED_WEIGHT, weights)
-    return np.array(
-        [_shortened(*each) for each in zip(terms, costs / shared, weights, strict=True)]
-    )
+    assert pull
+    each_config = zip(terms, costs / shared, weights, strict=True)
+    return np.array([_shortened(*own, pull) for own in each_config])

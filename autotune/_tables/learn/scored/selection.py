@@ -171,8 +171,11 @@ def fit_scored(
     holds = Holds(losses.columns, len(losses))
     admits = np.array([holds(choice.guard) for choice in choices])
     may_run = np.array([admits[config_of == number].any(axis=0) for number in range(len(fitted))])
-    terms = np.array([vocabulary.values(configs[n], losses.columns, len(losses)) for n in fitted])
-    coefficients = fit_formulas(terms, known[fitted], losses.least, may_run & ~failed[fitted])
+    problems = [vocabulary.rows[key(case.entry.problem)] for case in cases]
+    terms = np.array([vocabulary.values(configs[number], problems) for number in fitted])
+    coefficients = fit_formulas(
+        terms, vocabulary.is_common, known[fitted], losses.least, may_run & ~failed[fitted]
+    )
     predicted = np.maximum(np.einsum("cpt,ct->cp", terms, coefficients), 1e-300)
     row_losses = _row_losses(losses, known[fitted], predicted, failed[fitted])[config_of]
     weights = losses.weights / losses.weights.mean()

@@ -5,6 +5,7 @@ is left beside those comes from whole tiles running in whole waves, and its saw-
 which parameter divides which size, and the number of units that share the tiles.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -21,6 +22,9 @@ MOST_RESULTS = 800
 MOST_CONFIGS = 20
 FIGURE_BONUS = 1.05
 """A count that the target names wins unless another explains this much more."""
+FACTOR_PRICE = 0.99
+MULTIPLIER_PRICE = 0.85
+"""What is left of a tiling's score for each factor. A bare parameter easily mimics a size."""
 LEAST_EXPLAINED = 0.05
 LARGEST_LOSS = 1.0
 """A result that is far slower than the best mostly shows a cliff, such as spilling."""
@@ -125,14 +129,16 @@ def find_tiling(
                     tiles *= amounts
                 else:
                     tiles *= np.ceil(sizes[factor.size][remainders.problems] / amounts)
-            tried[frozenset(factors)] = replace(remainders.best_units(tiles), factors=factors)
+            found = remainders.best_units(tiles)
+            price = math.prod(MULTIPLIER_PRICE if f.size is None else FACTOR_PRICE for f in factors)
+            tried[frozenset(factors)] = Tiling(factors, found.units, found.explained * price)
         return tried[frozenset(factors)]
 
     def climbed(tiling: Tiling) -> Tiling:
         while True:
             moves = map(judged, _moves(tiling.factors, list(sizes), list(parameters)))
             better = max(moves, key=lambda each: each.explained)
-            if better.explained <= tiling.explained * 1.01:
+            if better.explained <= tiling.explained:
                 return tiling
             tiling = better
 

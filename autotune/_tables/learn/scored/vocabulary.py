@@ -1,13 +1,14 @@
 """Chooses the terms that a table's formulas are made of. No name is interpreted."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import numpy as np
 
 from autotune._core.conditions import cost_terms_of, features_of
 from autotune._core.context import Context
+from autotune._core.records import key
 from autotune._evidence.weighing import Case
 from autotune._tables.learn.axes import is_size
 from autotune._tables.learn.losses import Losses
@@ -15,7 +16,7 @@ from autotune._tables.learn.scored.formulas import solve, weights_of
 from autotune._tables.learn.scored.tiling import Factor, Remainders, Tiling, find_tiling, product
 from autotune._tables.names import identifiers
 from autotune._tables.rows import Columns
-from search_spaces.configs import Floats
+from search_spaces.configs import Bools, Floats
 from search_spaces.expressions.operators import FUNCTIONS
 from search_spaces.expressions.tree import Constant, Expression, Name, Operation, evaluate
 from search_spaces.fields import Config
@@ -36,16 +37,24 @@ PROBLEMS_JUDGED = 160
 MOST_ADDED = 6
 LEAST_GAIN = 0.04
 """The share of the error that a further term must remove."""
+LUCKY_RESULTS = 5
+"""It must also remove as much as this many of each config's results hold, which luck might."""
 
 
 @dataclass(frozen=True)
 class Vocabulary:
     context: Context
-    tiles: Sequence[Factor]
-    steps: Sequence[Factor]
-    units: int
+    columns: Columns
+    rows: Mapping[str, int]
+    """The problems that it was chosen on, and each one's row by its key."""
+    tiles: Sequence[Factor] = ()
+    steps: Sequence[Factor] = ()
+    units: int = 1
+    volumes: Sequence[Expression] = ()
+    """Products of sizes, as the bytes and the arithmetic of a whole problem are."""
     added: Sequence[Expression] = ()
     """Terms beyond those of waves and steps. A space's own stands as its name in brackets."""
+    _known: dict[str, Floats] = field(default_factory=dict, init=False)
 
     def quantities(self, config: Config) -> dict[str, Expression]:
         """What the terms name, under a config."""
@@ -65,11 +74,19 @@ class Vocabulary:
     def terms(self) -> list[Expression]:
         rounds = [product([self.waves(resident), STEPS]) for resident in RESIDENT]
         plain = [Constant(1), STEPS, self.waves(), TILES, *rounds, product([TILES, STEPS])]
-        return list(dict.fromkeys([*plain, *self.added]))
+        return list(dict.fromkeys([*plain, *self.volumes, *self.added]))
 
-    def values(self, config: Config, columns: Columns, count: int) -> Floats:
+    @property
+    def is_common(self) -> Bools:
+        """The terms that should cost about the same under any config."""
+        return np.array([term in (Constant(1), *self.volumes) for term in self.terms])
+
+    def values(self, config: Config, rows: Sequence[int]) -> Floats:
         """Problems by terms."""
-        return _values(self.terms, self.named_values(config, columns), count)
+        if key(config) not in self._known:
+            named = self.named_values(config, self.columns)
+            self._known[key(config)] = _values(self.terms, named, len(self.rows))
+        return self._known[key(config)][rows]
 
     def named_values(self, config: Config, columns: Columns) -> Columns:
         named = {name: evaluate(value, columns) for name, value in self.quantities(config).items()}
@@ -77,7 +94,7 @@ class Vocabulary:
 
     def spellings(self, bracketed: Sequence[str]) -> dict[str, str]:
         """A plain name for each quantity, which no column of the problem has."""
-        columns = [field.name for field in self.context.space.problem_fields]
+        columns = [each.name for each in self.context.space.problem_fields]
         taken = {*columns, *identifiers(columns).values(), *RESERVED}
         found = {}
         for name in bracketed:
@@ -107,6 +124,8 @@ class _Judge:
         self._columns = {name: column[rows] for name, column in losses.columns.items()}
         self._costs = losses.least[rows] * np.exp(np.nan_to_num(losses.known[judged][:, rows]))
         self._weights = weights[judged]
+        results = np.count_nonzero(self._weights) / len(judged)
+        self.least_gain = LEAST_GAIN + LUCKY_RESULTS / max(results, 1)
 
     def tables(self, vocabulary: Vocabulary, terms: Sequence[Expression]) -> Floats:
         """Configs by problems by terms."""
@@ -168,6 +187,13 @@ def _conditions(
             yield from (Operation("==", (feature, Constant(label))) for label in labels)
 
 
+def _volumes(sizes: Mapping[Expression, Floats]) -> list[Expression]:
+    """The product of the sizes that vary, and of all but each one: an operand lacks some size."""
+    varied = [size for size, values in sizes.items() if np.ptp(values)]
+    counts = [count for count in (len(varied) - 1, len(varied)) if count > 1]
+    return [product(group) for count in counts for group in combinations(varied, count)]
+
+
 def _library(
     vocabulary: Vocabulary, losses: Losses, sizes: Sequence[Expression]
 ) -> list[Expression]:
@@ -200,7 +226,7 @@ def _with_added(vocabulary: Vocabulary, library: Sequence[Expression], judge: _J
         errors = {
             n: judge.error(tables[..., [*used, n]]) for n in range(len(terms)) if n not in used
         }
-        if not errors or min(errors.values()) > (1 - LEAST_GAIN) * error:
+        if not errors or min(errors.values()) > (1 - judge.least_gain) * error:
             break
         best = min(errors, key=errors.__getitem__)
         used.append(best)
@@ -210,12 +236,15 @@ def _with_added(vocabulary: Vocabulary, library: Sequence[Expression], judge: _J
 
 def vocabulary_of(context: Context, cases: Sequence[Case]) -> Vocabulary:
     losses = Losses.of(context, cases, CONFIGS_CONSIDERED)
+    rows = {key(case.entry.problem): row for row, case in enumerate(cases)}
+    vocabulary = Vocabulary(context, losses.columns, rows)
     if not losses.configs:
-        return Vocabulary(context, (), (), 1)
+        return vocabulary
     sizes = _sizes(context, losses)
     tiling = _tiling(context, losses, sizes)
     judge = _Judge(losses)
-    vocabulary = Vocabulary(context, tiling.factors, (), tiling.units)
+    vocabulary = replace(vocabulary, tiles=tiling.factors, units=tiling.units)
+    vocabulary = replace(vocabulary, volumes=_volumes(sizes))
     if "steps" not in cost_terms_of(context, losses.configs[0]):
         vocabulary = _with_steps(vocabulary, list(sizes), judge)
     return _with_added(vocabulary, _library(vocabulary, losses, list(sizes)), judge)
