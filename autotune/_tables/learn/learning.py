@@ -14,8 +14,8 @@ from autotune._evidence.weighing import Case
 from autotune._tables.learn.families import Folds, folds_of
 from autotune._tables.learn.reach import confined, is_safe
 from autotune._tables.learn.rules import fit_rules
+from autotune._tables.learn.scored.discovery import vocabulary_of
 from autotune._tables.learn.scored.selection import fit_scored
-from autotune._tables.learn.scored.vocabulary import vocabulary_of
 from autotune._tables.rows import Rule
 from autotune._tables.scoring import TablePick, picks, problem_columns, quality
 from autotune._tables.table import Column, Limits, Table

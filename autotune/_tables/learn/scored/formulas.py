@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from search_spaces.configs import Bools, Floats
+from search_spaces.configs import Bools, Floats, Ints
 
 HALF_WEIGHT_LOSS = 0.3
 """A result that loses this much counts half: a formula matters where its config might win."""
@@ -14,6 +14,8 @@ POOLING = 1
 ROUNDS = 6
 OFFSET_PULL = 0.3
 """How firmly a problem's shared error is held to zero, in results."""
+CLASS_PULL = 3
+"""The same for the error that a class of problems shares, such as those of one dtype."""
 UNMEASURED_LOSS = 0.1
 UNMEASURED_WEIGHT = 0.3
 """A formula that promises the best cost where nobody measured it is pulled back to that loss."""
@@ -55,6 +57,14 @@ def solve(
     return found * inverse, float(error**2)
 
 
+def class_errors(errors: Floats, weights: Floats, classes: Ints) -> Floats:
+    """For each problem, by how much the errors of its class exceed the usual."""
+    sums = np.bincount(classes, (weights**2 * errors).sum(axis=0))
+    counts = np.bincount(classes, (weights**2).sum(axis=0))
+    usual = sums.sum() / counts.sum()
+    return np.asarray((sums - usual * counts) / (counts + CLASS_PULL))[classes]
+
+
 def _shortened(terms: Floats, costs: Floats, weights: Floats, pull: Pull) -> Floats:
     """Drops terms, the smallest first, for as long as the fit hardly suffers."""
     coefficients, error = solve(terms, costs, weights, pull)
@@ -72,7 +82,7 @@ def _shortened(terms: Floats, costs: Floats, weights: Floats, pull: Pull) -> Flo
 
 
 def fit_formulas(
-    terms: Floats, is_common: Bools, losses: Floats, least: Floats, admits: Bools
+    terms: Floats, is_common: Bools, losses: Floats, least: Floats, admits: Bools, classes: Ints
 ) -> Floats:
     """A row of coefficients for each config. `terms` is configs by problems by terms.
 
@@ -92,8 +102,10 @@ def fit_formulas(
         coefficients = np.array([solve(*own, pull)[0] for own in each_config])
         pull = Pull(np.average(coefficients, axis=0, weights=measured.sum(axis=1)), strengths)
         predicted = np.maximum(np.einsum("cpt,ct->cp", terms, coefficients), 1e-300)
-        errors = measured**2 * np.log(costs / predicted)
-        shared = np.exp(errors.sum(axis=0) / ((measured**2).sum(axis=0) + OFFSET_PULL))
+        errors = np.log(costs / predicted)
+        by_class = class_errors(errors, measured, classes)
+        own = (measured**2 * (errors - by_class)).sum(axis=0)
+        shared = np.exp(by_class + own / ((measured**2).sum(axis=0) + OFFSET_PULL))
         weights = np.where(is_open & (predicted * shared < least), UNMEASURED_WEIGHT, weights)
     assert pull
     each_config = zip(terms, costs / shared, weights, strict=True)

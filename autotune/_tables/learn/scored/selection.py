@@ -174,7 +174,12 @@ def fit_scored(
     problems = [vocabulary.rows[key(case.entry.problem)] for case in cases]
     terms = np.array([vocabulary.values(configs[number], problems) for number in fitted])
     coefficients = fit_formulas(
-        terms, vocabulary.is_common, known[fitted], losses.least, may_run & ~failed[fitted]
+        terms,
+        vocabulary.is_common,
+        known[fitted],
+        losses.least,
+        may_run & ~failed[fitted],
+        vocabulary.classes[problems],
     )
     predicted = np.maximum(np.einsum("cpt,ct->cp", terms, coefficients), 1e-300)
     row_losses = _row_losses(losses, known[fitted], predicted, failed[fitted])[config_of]

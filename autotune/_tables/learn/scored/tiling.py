@@ -20,8 +20,6 @@ MOST_UNITS = 320
 """Counts of units that are tried beside the target's own figures."""
 MOST_RESULTS = 800
 MOST_CONFIGS = 20
-FIGURE_BONUS = 1.05
-"""A count that the target names wins unless another explains this much more."""
 FACTOR_PRICE = 0.99
 MULTIPLIER_PRICE = 0.85
 """What is left of a tiling's score for each factor. A bare parameter easily mimics a size."""
@@ -55,7 +53,8 @@ def product(terms: Sequence[Expression]) -> Expression:
 @dataclass(frozen=True)
 class Tiling:
     factors: Sequence[Factor] = ()
-    units: int = 1
+    units: Sequence[int] = (1,)
+    """The count that explains the most, then the best of those that the target names."""
     explained: float = 0
     """The share of what was left that it explains."""
 
@@ -85,7 +84,7 @@ class Remainders:
         self._basis = basis[:, strengths > 1e-9]
         self._left = self._without_effects(losses[is_telling])
         self._units = np.union1d(np.arange(1, MOST_UNITS + 1), figures).astype(float)
-        self._bonus = np.where(np.isin(self._units, figures), FIGURE_BONUS, 1)
+        self._is_named = np.isin(self._units, figures)
 
     def _without_effects(self, values: Floats) -> Floats:
         return np.asarray(values - self._basis @ (self._basis.T @ values))
@@ -95,9 +94,10 @@ class Remainders:
         waves = np.log(np.ceil(np.maximum(tiles, 1)[:, None] / self._units))
         spread = (waves**2).sum(axis=0) - ((self._basis.T @ waves) ** 2).sum(axis=0)
         agreement = np.maximum(self._left @ waves, 0) ** 2 / (spread + 1e-6)
-        explained = self._bonus * agreement / (self._left @ self._left + 1e-9)
-        best = int(explained.argmax())
-        return Tiling(units=int(self._units[best]), explained=float(explained[best]))
+        explained = agreement / (self._left @ self._left + 1e-9)
+        order = np.argsort(-explained, kind="stable")
+        best = self._units[[order[0], *order[self._is_named[order]][:1]]]
+        return Tiling(units=best.astype(int).tolist(), explained=float(explained.max()))
 
 
 def _moves(
@@ -112,9 +112,9 @@ def _moves(
             yield [*others, Factor(size, parameter)]
 
 
-def find_tiling(
+def likely_tilings(
     remainders: Remainders, sizes: Mapping[Expression, Floats], parameters: Mapping[str, Floats]
-) -> Tiling:
+) -> list[Tiling]:
     """Climbs from each pair of a size and a parameter that looks promising alone."""
     tried: dict[frozenset[Factor], Tiling] = {}
 
@@ -144,8 +144,10 @@ def find_tiling(
 
     singles = [judged([Factor(size, name)]) for size in sizes for name in parameters]
     starts = sorted(singles, key=lambda each: -each.explained)[:2]
-    best = max(map(climbed, starts), key=lambda each: each.explained, default=Tiling())
-    if best.explained < LEAST_EXPLAINED:
-        return Tiling()
+    found = [tiling for tiling in map(climbed, starts) if tiling.explained >= LEAST_EXPLAINED]
+    found += [judged([f for f in tiling.factors if f.size is not None]) for tiling in found]
+    distinct = {frozenset(tiling.factors): tiling for tiling in found}.values()
     order = [*sizes, None]
-    return replace(best, factors=sorted(best.factors, key=lambda f: order.index(f.size)))
+    return [
+        replace(t, factors=sorted(t.factors, key=lambda f: order.index(f.size))) for t in distinct
+    ]
