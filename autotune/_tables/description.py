@@ -119,6 +119,9 @@ def description(table: Table) -> list[Line]:
     if table.held_out is None:
         return [*lines, ("Held out", "nothing: cross-validation needs two problems or more.")]
     lines += [("Left out", _LEFT_OUT[table.left_out]), *labelled("Held out", table.held_out)]
+    if table.share_beyond is not None:
+        ends = "on its quickest and slowest tenths, when fitted without them. Further out, expect less."
+        lines.append(("Beyond", f"{table.share_beyond:.3f} of the best {ends}"))
     if (table.held_out.speedup or 1) < 1:
         advice = "it trails the baseline on problems that it was not fitted on. Tune more of them."
         lines.append(("Warning", advice))

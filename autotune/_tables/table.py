@@ -89,6 +89,9 @@ class Table:
     """What each fold of that left out whole: `problems`, `families` of them, or `models`."""
     reach: str = "anywhere"
     """Where it answers: `anywhere`, in its `range`, `near` its problems, or only the `tuned`."""
+    share_beyond: float | None = None
+    """If it answers anywhere: the share of the best on the quickest and the slowest tenth of its
+    problems, when fitted without them."""
     rules: Sequence[Rule]
 
     @property

@@ -96,6 +96,16 @@ def _method(
     return scored if scored.share > rules.share + SCORED_MUST_GAIN else rules
 
 
+def _share_beyond(context: Context, method: Method, cases: Sequence[Case]) -> float | None:
+    """How a table that answers anywhere does past its range: on the quickest and slowest tenths."""
+    if method.reach != "anywhere" or len(cases) < FEWEST_TO_INTERPOLATE:
+        return None
+    by_cost = sorted(cases, key=lambda case: case.evidence.winner.cost)
+    tenth = len(cases) // 10
+    rules = method.fitter(in_order(by_cost[tenth:-tenth]), FOLD_EFFORT)
+    return quality(picks(context, rules, by_cost[:tenth] + by_cost[-tenth:])).where_measured
+
+
 def learn_table(
     context: Context, cases: Sequence[Case], limits: Limits, kind: str = "rules"
 ) -> Table:
@@ -106,6 +116,7 @@ def learn_table(
     with nullcontext() if kind == "rules" else one_blas_thread():
         method = _method(context, cases, limits, kind, folds)
         rules = confined(context, method.fitter(cases, 1), cases, method.reach)
+        beyond = _share_beyond(context, method, cases)
     columns = problem_columns(context, cases)
     sources = {case.evidence.source.id: case.evidence.source for case in cases}.values()
     return Table(
@@ -122,6 +133,7 @@ def learn_table(
         held_out=quality(method.held_out, MOST_SLOWER_LISTED) if method.held_out else None,
         left_out=folds.left_out,
         reach=method.reach,
+        share_beyond=beyond,
         rules=[_with_derived(context, rule) for rule in rules],
     )
 

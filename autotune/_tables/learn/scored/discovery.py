@@ -1,4 +1,4 @@
-"""Chooses the terms that a table's formulas are made of, from the results. No name is interpreted."""
+"""Finds, from the results, the terms of a table's formulas. No name is interpreted."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
