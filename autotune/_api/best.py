@@ -19,6 +19,9 @@ from runners.objective import Objective
 from search_spaces.errors import NoResultError
 from search_spaces.fields import Config, Given, Problem, describe
 
+OUTSIDE = "This problem is outside the ranges that the table was fitted on. Tune it to be sure."
+BASELINE_KEPT = "The table vouches for no other config here, so this is the baseline."
+
 
 def best(
     space: str,
@@ -90,8 +93,14 @@ def _from_table(store: Store, reader: Reader, problem: Problem, failed: set[str]
         return None
     table = Table.from_json(stored[1])
     has_model = context.plugin.model and objective == Objective()
-    # The model knows more of a problem far from the table's own than the table does.
-    config = table.select(**problem) if table.spans(problem) or not has_model else None
+    is_inside = table.spans(problem)
+    if has_model and not is_inside:
+        # The model knows more of a problem far from the table's own than the table does.
+        return None
+    config = table.select(**problem)
+    doubts = [] if is_inside else [OUTSIDE]
+    if config is None and not has_model:
+        config, doubts = context.baseline(problem), [BASELINE_KEPT]
     if config is None or key(config) in failed or context.reasons(problem, [config])[0]:
         return None
     if has_model:
@@ -99,7 +108,9 @@ def _from_table(store: Store, reader: Reader, problem: Problem, failed: set[str]
     else:
         result = context.result(problem, sources[0], config, None, None, objective)
     remarks = {note: None for each in sources for note in version_remarks(reader, each, objective)}
-    return replace(result, evidence="predicted", origin="table", notes=(*remarks, *result.notes))
+    return replace(
+        result, evidence="predicted", origin="table", notes=(*remarks, *doubts, *result.notes)
+    )
 
 
 def from_model(context: Context, problem: Problem, failed: set[str]) -> Result:

@@ -120,7 +120,7 @@ def description(table: Table) -> list[Line]:
         return [*lines, ("Held out", "nothing: cross-validation needs two problems or more.")]
     lines += [("Left out", _LEFT_OUT[table.left_out]), *labelled("Held out", table.held_out)]
     if table.share_beyond is not None:
-        ends = "on its quickest and slowest tenths, when fitted without them. Further out, expect less."
+        ends = "on its quickest and slowest tenths, fitted without them. Expect less further out."
         lines.append(("Beyond", f"{table.share_beyond:.3f} of the best {ends}"))
     if (table.held_out.speedup or 1) < 1:
         advice = "it trails the baseline on problems that it was not fitted on. Tune more of them."

@@ -31,6 +31,9 @@ def test_a_rule_stays_near_the_problems_that_it_was_chosen_for():
     assert table.select(m=3000, n=250) == {"tile": 3}
     for problem in ({"m": 200, "n": 250}, {"m": 5000, "n": 250}, {"m": 8, "n": 5000}):
         assert table.select(**problem) is None
+        best = autotune.best("toy", problem, target="box")
+        assert (best.config, best.origin) == ({"tile": 1}, "table")
+        assert "baseline" in best.notes[0]
 
 
 def test_guesses_that_lose_held_out_leave_only_the_tuned_problems():
@@ -73,3 +76,17 @@ def test_retuned_constants_get_the_same_check(cli):
     )
     header.write_text(header.read_text().replace("= 1", "= 2"))
     assert "edited" in cli("table --workload w.csv --check", header).err
+
+
+def test_with_no_baseline_a_table_answers_anywhere_and_states_the_doubt(stored):
+    problems = [{"m": m} for m in range(100, 160)]
+    stored(
+        problems,
+        [{"tile": 1}, {"tile": 2}],
+        lambda p, c: p["m"] * (1 + ((c["tile"] == 1) ^ (p["m"] < 106))),
+    )
+    table = autotune.table("toy", target="gpu", out="table.md")
+    assert table.held_out.geometric_mean > 0.97
+    assert table.share_beyond == pytest.approx(0.5**0.5, abs=1e-3)
+    assert "also answers outside" in Path("table.md").read_text()
+    assert "outside the ranges" in autotune.best("toy", {"m": 9}, target="gpu").notes[0]
