@@ -71,10 +71,9 @@ def _kernel_ns(launch: Launch, rates: Rates) -> float:
         return _play(launch, played, rates)
     # The pace is taken with the first blocks in place, or the wait for them would hide it.
     start = [each for each in played if each[0] < half]
-    paced_ns = _play(launch, played, rates, dealt=launch.resident) - _play(
-        launch, start, rates, dealt=launch.resident
-    )
-    pace = paced_ns / max(len(played) - len(start), 1)
+    whole_ns = _play(launch, played, rates, dealt=launch.resident)
+    start_ns = _play(launch, start, rates, dealt=launch.resident)
+    pace = (whole_ns - start_ns) / max(len(played) - len(start), 1)
     return _play(launch, start, rates) + pace * (traced.total - len(start))
 
 

@@ -51,7 +51,7 @@ class RvvSimulator(Runner):
     spread = "none"
     section = SECTION
     priors = PRIORS
-    accuracy = "On timed loops that it was not fitted on, the sim's LMUL costs 1.02x the best."
+    accuracy = "On timed loops that it was not fitted on, the sim's LMUL costs 1.03x the best."
 
     def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, "timings": target.fields[SECTION], **figures(target)}

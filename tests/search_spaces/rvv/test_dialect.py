@@ -259,3 +259,16 @@ def test_a_damaged_file_is_rewritten_or_refused(rewrite, function, random):
     with contextlib.suppress(InputError):
         config = {"lmul": "m2", "access": "strided", "ordered": False}
         assert "// autotune:" in rewrite(ALIASES + "".join(words), config)
+
+
+def test_a_stride_is_asked_for_and_then_belongs_to_the_problem(cli):
+    Path("column.mlir").write_text("""
+        func.func @column(%n: i64, %from: !llvm.ptr, %step: i64, %to: !llvm.ptr) {
+          %vl = rvv.setvl %n {sew = 32, lmul = m1}
+          %x = rvv.load.stride %from, %step, %vl
+          rvv.store %x, %to, %vl
+          return
+        }""")
+    assert "pass --dim stride=BYTES" in cli("workload rvv column.mlir").err
+    (row,) = cli("workload rvv column.mlir --dim stride=1024").rows
+    assert (row["ops"], row["stride"]) == ("vlse32.v vse32.v", "1024")
