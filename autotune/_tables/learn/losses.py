@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from search_spaces.fields import Config
 
 UNKNOWN_PENALTY = math.log(2)
 """A cost that nobody knows counts as twice the problem's slowest."""
+DIFFERING_LOSS = 0.02
 LARGEST_LOSS = 20.0
 LIGHTEST_WEIGHT = 1e-4
 """Of the heaviest. With a wider range, sums of losses would not be exact."""
@@ -118,3 +119,20 @@ class Losses:
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    def insisting(self, cases: Sequence[Case], *, on_every_winner: bool) -> "Losses":
+        """With a least loss for differing from the winner, where that is the baseline or anywhere.
+
+        Otherwise a table may answer a tie differently from the study that wrote it.
+        """
+        winners = [key(case.evidence.winner.config) for case in cases]
+        keeps_baseline = np.array(
+            [case.evidence.winner is case.evidence.baseline for case in cases]
+        )
+        differs = np.array(
+            [np.array(winners) != key(config) for config in self.configs], dtype=bool
+        )
+        least = DIFFERING_LOSS * (
+            differs.reshape(self.known.shape) & (keeps_baseline | on_every_winner)
+        )
+        return replace(self, known=np.maximum(self.known, least))

@@ -34,6 +34,7 @@ def fit_rules(
     """With `features`, rules test only those: by bounds, by equality, and for a zero remainder."""
     max_rules = min(limits.max_rules, len(cases))
     losses = Losses.of(context, cases, max(FEWEST_CONFIGS, CONFIGS_PER_RULE * max_rules))
+    losses = losses.insisting(cases, on_every_winner=len(cases) <= limits.max_rules)
     task = RuleTask(
         choices=guarded_choices(context, cases, losses),
         features=features_of(context.space) if features is None else features,
