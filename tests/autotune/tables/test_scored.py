@@ -50,7 +50,7 @@ def test_every_language_picks_the_same_row(baseline):
         )
         assert printed.split() == [str(1000 * c["a"] + c["b"] if c else 0) for c in picks]
     assert "ceil(tiles /" in FORMATS["md"](table)
-    assert FORMATS["csv"](table).startswith('"rule","when","a","b","c","d","cost","about"')
+    assert FORMATS["csv"](table).startswith("rule,when,a,b,c,d,cost,about\n")
 
 
 def test_a_column_may_have_a_name_that_the_formulas_use(stored):
