@@ -2,16 +2,14 @@
 
 from autotune._report.plot import Card, Listing
 from autotune._report.target_data import TargetData
-from autotune._store.listing import run_settings
 from runners.coverage import Coverage
 
 MOST_OPS = 8
 
 
 def cards(data: TargetData) -> list[Card]:
-    """One, if a study wrote a spec."""
-    every = run_settings(data.store, data.context.space.name, data.context.target.name)
-    stored = next((settings["coverage"] for settings in every if "coverage" in settings), None)
+    """One, if the study wrote a spec."""
+    stored = data.study.settings.get("coverage") if data.study else None
     if stored is None:
         return []
     coverage = Coverage.from_json(stored)

@@ -1,13 +1,15 @@
 """Where a heuristic's thresholds were, and where `retune` moved them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from autotune._core.records import key
+from autotune._core.records import Entry, key
+from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import TIE_MARGIN
 from autotune._report.plot import Card, Listing, Plot, Point, thinned
 from autotune._report.scales import Scale, times
 from autotune._report.target_data import TargetData
-from autotune._retune.results import Change, Retuned
+from autotune._retune.results import Change, Retuned, recall
 from search_spaces.heuristic import NEVER, in_words
 
 TITLE = "Crossovers"
@@ -72,10 +74,15 @@ def _plot(data: TargetData, retuned: Retuned, name: str, change: Change) -> Plot
 
 
 def card(data: TargetData) -> Card:
-    if (retuned := data.retuned) is None:
+    retuned = recall(data.store, data.context.space.name, data.context.target.name)
+    if retuned is None:
         if not data.context.heuristic:
             return Card(TITLE, "This space has no heuristic whose thresholds could move.")
         return Card(TITLE, "Run autotune retune to see the heuristic's old and new thresholds.")
+    # A retuning has problems of its own.
+    entries = [Entry(each.problem, each.name) for each in thinned(retuned.problems, MOST_PROBLEMS)]
+    reader = Reader(data.store, data.context)
+    data = replace(data, entries=entries, cases=reader.cases(entries))
     changes = {name: change for name, change in retuned.parameters.items() if change.matters}
     thresholds = {name: c for name, c in changes.items() if c.quantity is not None}
     plots = [_plot(data, retuned, name, change) for name, change in thresholds.items()]
@@ -83,7 +90,8 @@ def card(data: TargetData) -> Card:
     lead = f"Retuning the heuristic {retuned.heuristic} gains {retuned.speedup:.3f}\u00d7"
     if retuned.held_out_speedup is not None:
         lead += f", and {retuned.held_out_speedup:.3f}\u00d7 on held-out problems"
-    lead += f" ({retuned.evidence}{', unvalidated' * (not retuned.validated)})."
+    lead += f" ({retuned.evidence}{'' if retuned.validated else ', unvalidated'})."
+    lead += f" It was fitted on {len(retuned.problems):,} problems of its own."
     header, styles = ["Parameter", "Old", "New", "As good"], ["code", *["number"] * 3]
     listing = Listing(header, styles, rows) if rows else None
     return Card(TITLE, lead, [plot for plot in plots if plot], listing, wide=True)

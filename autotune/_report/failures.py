@@ -36,6 +36,8 @@ def card(data: TargetData, redacted: Callable[[str], str]) -> tuple[Card, int]:
     counts: Counter[Cause] = Counter()
     firsts: dict[Cause, tuple[str, Failure]] = {}
     for row in failures(data.store, space, target):
+        if row.problem_id not in entries:
+            continue
         cause = " ".join(redacted(row.log or "").split())
         cause = cause if len(cause) <= LONGEST_CAUSE else f"{cause[:80]} \u2026 {cause[-160:]}"
         # Causes that differ only in their numbers are one cause.
@@ -50,7 +52,8 @@ def card(data: TargetData, redacted: Callable[[str], str]) -> tuple[Card, int]:
         example = _example(data, entries[row.problem_id], row.config)
         rows.append([f"{count:,}", kind[0].replace("_", " "), kind[1], cause, example])
     lead = f"{counted(counts.total(), 'result')} failed, from {counted(len(counts), 'cause')}."
-    lead += f" These are the {MOST_CAUSES} commonest." * (len(counts) > MOST_CAUSES)
+    if len(counts) > MOST_CAUSES:
+        lead += f" These are the {MOST_CAUSES} commonest."
     if unanswered := len(data.entries) - len(data.cases):
         lead += f" No config is usable for {counted(unanswered, 'problem')}."
     header = ["Results", "Status", "Source", "Message", "For example"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from autotune._evidence.reader import WHY_UNUSABLE
-from autotune._report import coverage, crossovers, failures, rules, searching, speedups
+from autotune._report import coverage, crossovers, failures, lengths, rules, searching, speedups
 from autotune._report.plot import Card
 from autotune._report.target_data import TargetData
 from autotune._store.connection import Location, database_url
@@ -23,6 +23,8 @@ _PASSWORD = re.compile(r"(://[^\s:/@]*:)\S*(?=@)|(password\s*=\s*)[^\s&]+", re.I
 class PageSection:
     space: str
     target: str
+    study: str
+    """Its name, or what else the section holds. Empty for all of a target's results."""
     badges: Sequence[str]
     remarks: Sequence[str]
     figures: Sequence[tuple[str, str]]
@@ -49,25 +51,37 @@ def redactor(db: Location) -> Callable[[str], str]:
 
 def _figures(data: TargetData, gains: speedups.Gains) -> Iterator[tuple[str, str]]:
     if gains.mean:
-        yield f"{gains.mean:.2f}\u00d7", f"tuned, over {gains.over}"
+        yield f"{gains.mean:.2f}\u00d7", f"each problem's best config, over {gains.over}"
     table = data.table
-    yield (
-        f"{quality(data.picks).geometric_mean:.1%}",
-        f"of the best, with {counted(len(table.rules), 'rule')}",
-    )
-    if held_out := table.held_out:
-        spread = f"5th percentile {held_out.fifth_percentile:.0%}, worst {held_out.worst:.0%}"
-        if held_out.unmeasured:
-            spread += f"\n{counted(held_out.unmeasured, 'unmeasured pick')} scored as the slowest"
-        yield (
-            f"{held_out.geometric_mean:.1%}",
-            f"on held-out problems\n{spread}",
-        )
+    rows = counted(len(table.rules), "scored row" if table.kind == "scored" else "rule")
+    yield f"{quality(data.picks).geometric_mean:.1%}", f"of that speed, from the table's {rows}"
+    held_out = table.held_out
+    if held_out is None:
+        return
+    spread = f"5th percentile {held_out.fifth_percentile:.0%}, worst {held_out.worst:.0%}"
+    if held_out.unmeasured:
+        spread += f"\n{counted(held_out.unmeasured, 'unmeasured pick')} scored as the slowest"
+    yield f"{held_out.geometric_mean:.1%}", f"on held-out {table.left_out}\n{spread}"
+    if held_out.speedup and held_out.much_slower_count is not None:
+        losing = f"{held_out.much_slower_count:,} of {held_out.problems:,} over 10% slower"
+        yield f"{held_out.speedup:.2f}\u00d7", f"the table over the baseline, held out\n{losing}"
 
 
-def section_of(data: TargetData, redacted: Callable[[str], str]) -> PageSection:
-    context, (failed, failed_count) = data.context, failures.card(data, redacted)
-    names = (context.space.name, context.target.name)
+def sections_of(shown: Sequence[TargetData], redacted: Callable[[str], str]) -> list[PageSection]:
+    """Those of one space and target. The first also shows what `retune` found."""
+    unnamed = "other results" if len(shown) > 1 else ""
+    return [
+        _section(data, data.study.name if data.study else unnamed, data is shown[0], redacted)
+        for data in shown
+    ]
+
+
+def _section(
+    data: TargetData, study: str, is_first: bool, redacted: Callable[[str], str]
+) -> PageSection:
+    context = data.context
+    failed, failed_count = failures.card(data, redacted)
+    names = (context.space.name, context.target.name, "" if study == context.space.name else study)
     usable = sum(len(case.evidence.usable) for case in data.cases)
     size = (f"{len(data.entries):,}", f"problems\n{usable:,} costs, {failed_count:,} failures")
     if not data.cases:
@@ -80,12 +94,11 @@ def section_of(data: TargetData, redacted: Callable[[str], str]) -> PageSection:
         badges.append("unvalidated")
         remarks.append("Unvalidated: real measurements do not cover all of these configs.")
     gains = speedups.gains(data)
-    cards = [
-        *coverage.cards(data),
-        speedups.card(data, gains),
-        crossovers.card(data),
-        rules.map_card(data),
-        rules.length_card(data),
+    cards = [*coverage.cards(data), speedups.card(data, gains), rules.map_card(data)]
+    if is_first:
+        cards.append(crossovers.card(data))
+    cards += [
+        lengths.card(data),
         searching.progress_card(data),
         searching.prediction_card(data),
         failed,

@@ -1,4 +1,4 @@
-"""Which rule wins where, and what each further rule buys."""
+"""Which rule wins where."""
 
 import math
 from collections import Counter, defaultdict
@@ -7,20 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from autotune._core.conditions import features_of
-from autotune._evidence.weighing import Case
 from autotune._report.plot import WIDE, Card, Listing, Plot, thinned
-from autotune._report.scales import Scale, percent
+from autotune._report.scales import Scale
 from autotune._report.target_data import TargetData
-from autotune._tables.description import condition_text
-from autotune._tables.learn.families import folds_of
-from autotune._tables.learn.learning import FOLD_EFFORT, in_order
-from autotune._tables.learn.reach import confined
-from autotune._tables.learn.rules import fit_rules
-from autotune._tables.learn.scored.discovery import vocabulary_of
-from autotune._tables.learn.scored.selection import fit_scored
-from autotune._tables.rows import Rule
-from autotune._tables.scoring import TablePick, picks, problem_columns, quality
-from autotune._tables.table import DEFAULT_MAX_RULES, Limits
+from autotune._tables.description import HOW_IT_CHOOSES, condition_text, cost_text
+from autotune._tables.scoring import TablePick, problem_columns, quality
 from search_spaces.expressions.conditions import shared_terms
 from search_spaces.expressions.tree import (
     Constant,
@@ -35,9 +26,7 @@ from search_spaces.expressions.tree import (
 COLOURS = 16
 FEWEST_LEVELS = 4
 MOST_NUMBERED = 90
-LONGEST_CURVE = 32
-SCORED_LENGTHS = (2, 4, 8, 16)
-LONGEST_AXIS_NAME = 70
+LONGEST_AXIS_NAME = 50
 GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
 
 
@@ -61,6 +50,8 @@ def _map_axes(data: TargetData) -> list[tuple[str, list[float]]]:
     columns = problem_columns(data.context, data.cases)
     found: dict[Expression, list[float]] = {}
     for feature in dict.fromkeys([*(each for each, _ in uses.most_common()), *features_of(space)]):
+        if len(to_python(feature)) > LONGEST_AXIS_NAME:
+            continue
         values = np.broadcast_to(evaluate(feature, columns), len(data.cases)).tolist()
         if (
             all(type(v) in (int, float) and math.isfinite(v) for v in values)
@@ -68,8 +59,9 @@ def _map_axes(data: TargetData) -> list[tuple[str, list[float]]]:
         ):
             found[feature] = values
     varied = [feature for feature in found if len(set(found[feature])) >= FEWEST_LEVELS]
-    chosen = [feature for feature in varied if feature in uses][:2] or [*varied, *found][:1]
-    axes = [(to_python(feature)[:LONGEST_AXIS_NAME], found[feature]) for feature in chosen]
+    deciding = varied if data.table.kind == "scored" else [f for f in varied if f in uses]
+    chosen = deciding[:2] or [*varied, *found][:1]
+    axes = [(to_python(feature), found[feature]) for feature in chosen]
     # The longer name goes across, where there is room for it.
     return sorted(axes, key=lambda axis: -len(axis[0]))
 
@@ -117,65 +109,29 @@ def map_card(data: TargetData) -> Card:
     rules, won = data.table.rules, defaultdict(list)
     for pick in data.picks:
         won[pick.rule].append(pick)
-    shared, rows = shared_terms([rule.when for rule in rules]), []
+    shared = shared_terms([rule.when for rule in rules if rule.config])
+    rows, styles = [], []
     for number, rule in enumerate(rules):
         when = condition_text(all_of(t for t in conjuncts(rule.when) if t not in shared))
-        rows.append(_row(str(number + 1), when, data.config_text(rule.config), won[number]))
+        if rule.cost:
+            when += f"\ncost: {cost_text(rule)}"
+        own = won[number] if rule.config else won.pop(None, [])
+        rows.append(_row(str(number + 1), when, data.config_text(rule.config or None), own))
+        styles.append(_style(number if rule.config else None))
     if won[None]:
         rows.append(_row("", "otherwise", data.config_text(None), won[None]))
-    lead = "The first rule that holds gives the config. Point at one to pick out its problems."
-    lead += f" Every rule also needs {to_python(all_of(shared))}." if shared else ""
-    lead += "" if data.stored_table else " This table was learned for the report."
+        styles.append(_style(None))
+    lead = f"{HOW_IT_CHOOSES[data.table.kind]} Point at one to pick out its problems."
+    if shared:
+        lead += f" Every config also needs {to_python(all_of(shared))}."
+    if not data.stored_table:
+        lead += " No table was written from these results, so this one was learned for the report."
     listing = Listing(
         ["", "When", "Config", "Problems", "Of the best"],
         ["chip", "code", "code", "number", "number"],
         rows,
-        [*map(_style, range(len(rules))), _style(None)],
+        styles,
     )
     plots = [plot] if (plot := _map(data)) else []
     lead = f"{lead} {data.context.space.config_legend}".strip()
     return Card("Which rule wins where", lead, plots, listing, wide=True)
-
-
-def _shorter_tables(data: TargetData, cases: Sequence[Case], most: int) -> dict[int, list[Rule]]:
-    """Tables of the shown one's kind and reach, by a limit on their rows."""
-    context = data.context
-    if data.table.kind == "scored":
-        vocabulary = vocabulary_of(context, cases)
-        counts = sorted({most, *(count for count in SCORED_LENGTHS if count < most)})
-        tables = {count: fit_scored(context, cases, Limits(count), vocabulary) for count in counts}
-    else:
-        tables = fit_rules(context, cases, Limits(most), effort=FOLD_EFFORT).shorter()
-    return {n: confined(context, rules, cases, data.table.reach) for n, rules in tables.items()}
-
-
-def length_card(data: TargetData) -> Card:
-    title, table = "Quality against the number of rules", data.table
-    if len(data.cases) < 2:
-        return Card(title, "One problem needs one rule.")
-    most = min(max(DEFAULT_MAX_RULES, len(table.rules)), LONGEST_CURVE)
-    context, cases = data.context, in_order(data.cases)
-    held_out: dict[int, list[TablePick]] = defaultdict(list)
-    for own, judged in folds_of(context, cases).splits:
-        for count, rules in _shorter_tables(data, own, most).items():
-            held_out[count] += picks(context, rules, judged)
-    shorter = _shorter_tables(data, cases, most)
-    fitted = {count: picks(context, rules, cases) for count, rules in shorter.items()}
-    curves = {
-        style: [(count, quality(chosen).geometric_mean) for count, chosen in sorted(each.items())]
-        for style, each in (("second", fitted), ("main", held_out))
-    }
-    unruled = quality(picks(context, [], cases))
-    baseline = [] if unruled.speedup is None else [unruled.geometric_mean]
-    shares = [1, 0.97, *baseline, *(share for curve in curves.values() for _, share in curve)]
-    x = Scale.over("rules, at most", [1, *fitted], whole=True)
-    plot = Plot(x, Scale.over("share of the best speed", shares, text=percent))
-    plot.legend = [("second", "on the fitted problems"), ("main", "on held-out problems")]
-    for share in baseline:
-        plot.level(share, "muted dashed")
-        plot.legend.append(("muted", "the baseline"))
-    for style, curve in curves.items():
-        plot.line(curve, style)
-        for count, share in curve:
-            plot.dot((count, share), style, f"{count}: {share:.1%}", 3)
-    return Card(title, "A quick fit of these problems, cut down one rule at a time.", [plot])

@@ -91,5 +91,6 @@ def prediction_card(data: TargetData) -> Card:
     plot.line([(x.low, y.low), (x.high, y.high)], "reference")
     error = np.median([abs(guess / cost - 1) for cost, guess, _ in pairs])
     lead = f"The median error is {error:.0%}, on {len(pairs):,} results."
-    lead += " None of them was measured on hardware." * (trust != Trust.HARDWARE)
+    if trust != Trust.HARDWARE:
+        lead += " None of them was measured on hardware."
     return Card(f"Predicted against {trust.evidence}", lead, [plot])

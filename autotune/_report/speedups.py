@@ -1,9 +1,13 @@
 """How much each problem gains."""
 
 import math
+import textwrap
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
+
+from rich.cells import cell_len, chop_cells
 
 from autotune._report.plot import BOTTOM, TOP, WIDE, Card, Plot, thinned
 from autotune._report.scales import Scale, times
@@ -13,8 +17,10 @@ from autotune._tables.scoring import geometric_mean
 
 MOST_BARS = 40
 BAR_HEIGHT = 22
-LONGEST_LABEL = 58
-LETTER_WIDTH = 6.3
+BAR_GAP = 4
+LINE_HEIGHT = 14
+LONGEST_LINE = 58
+LETTER_WIDTH = 6.7
 
 
 @dataclass(frozen=True)
@@ -58,31 +64,40 @@ def gains(data: TargetData) -> Gains:
             costs = (
                 f"{t.value:,.4g} {unit}: {data.config_text(t.config)}" for t in (before, after)
             )
-            label, ruled = (
-                data.problem_text(entry),
-                before.cost / pick.cost if pick.cost else None,
-            )
+            label, tuned = data.problem_text(entry), before.cost / after.cost
+            # A config that looks cheaper than the winner lost to it on a tie, so it gains no more.
+            ruled = min(before.cost / pick.cost, tuned) if pick.cost else None
             tip = "{}\nfrom {}\nto {}".format(label, *costs)
-            found.append(Gain(label, entry.count, before.cost / after.cost, ruled, tip))
+            found.append(Gain(label, entry.count, tuned, ruled, tip))
     over = "the baseline" if has_baseline else "the best single config"
     return Gains(over, sorted(found, key=lambda gain: gain.tuned))
 
 
 def _bars(each: Sequence[Gain], scale: Scale) -> Plot:
-    labels = [
-        g.label[: LONGEST_LABEL - 1] + "\u2026" * (len(g.label) >= LONGEST_LABEL) for g in each
-    ]
-    left = 24 + round(LETTER_WIDTH * max(map(len, labels)))
-    height = TOP + BOTTOM + BAR_HEIGHT * len(each)
-    plot = Plot(scale, Scale("", -0.6, len(each) - 0.4), WIDE, height, left, y_ticks=False)
-    for row, (gain, label) in enumerate(zip(each, labels, strict=True)):
-        plot.block((1, row - 0.34), (gain.tuned, row + 0.34), "main", gain.tip)
-        plot.text((scale.low, row), label, "end label", (-8, 4))
-        plot.text((max(gain.tuned, 1), row), f"{gain.tuned:.2f}\u00d7", "value", (10, 4))
+    """A long label goes on several lines, and its row grows to hold them."""
+    labels = [_lines(gain.label) for gain in each]
+    left = 24 + round(LETTER_WIDTH * max(cell_len(line) for lines in labels for line in lines))
+    heights = [BAR_HEIGHT + LINE_HEIGHT * (len(lines) - 1) for lines in labels]
+    rows = Scale("", -BAR_GAP, sum(heights) + BAR_GAP)
+    plot = Plot(scale, rows, WIDE, TOP + BOTTOM + sum(heights) + 2 * BAR_GAP, left, y_ticks=False)
+    half = BAR_HEIGHT / 2 - BAR_GAP
+    for gain, lines, height, top in zip(each, labels, heights, accumulate(heights), strict=True):
+        middle = top - height / 2
+        plot.block((1, middle - half), (gain.tuned, middle + half), "main", gain.tip)
+        for number, line in enumerate(lines):
+            down = LINE_HEIGHT * (number - (len(lines) - 1) / 2)
+            plot.text((scale.low, middle), line, "end label", (-8, 4 + down))
+        plot.text((max(gain.tuned, 1), middle), f"{gain.tuned:.2f}\u00d7", "value", (10, 4))
         if gain.ruled:
-            plot.dot((gain.ruled, row), "second ringed", f"the table: {times(gain.ruled)}")
+            plot.dot((gain.ruled, middle), "second ringed", f"the table: {times(gain.ruled)}")
     plot.upright(1, "reference")
     return plot
+
+
+def _lines(label: str) -> list[str]:
+    wrapped = textwrap.wrap(label, LONGEST_LINE) or [""]
+    # Some scripts' letters are twice as wide.
+    return [piece for line in wrapped for piece in chop_cells(line, LONGEST_LINE)]
 
 
 def _curve(each: Sequence[Gain], scale: Scale) -> Plot:

@@ -1,4 +1,4 @@
-"""What the store knows of one space on one target."""
+"""The results that one section of the report shows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,9 +6,8 @@ from functools import cached_property
 
 from autotune._core.context import Context
 from autotune._core.records import Entry, Record
-from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import Case
-from autotune._retune.results import Retuned, recall
+from autotune._store.listing import StoredRun
 from autotune._store.store import Store
 from autotune._tables.learn.learning import learn_table
 from autotune._tables.scoring import TablePick, picks
@@ -16,20 +15,16 @@ from autotune._tables.table import Limits, Table
 from search_spaces.fields import Config
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class TargetData:
     store: Store
     context: Context
     entries: Sequence[Entry]
     cases: Sequence[Case]
-    retuned: Retuned | None
-
-    @classmethod
-    def read(cls, store: Store, context: Context, source: str | None) -> "TargetData":
-        place = (context.space.name, context.target.name)
-        entries = store.workload(*place)
-        cases = Reader(store, context, source).cases(entries)
-        return cls(store, context, entries, cases, recall(store, *place))
+    stored_table: Table | None = None
+    """The one that was written from these results."""
+    study: StoredRun | None = None
+    """None for results that belong to no study's table."""
 
     @property
     def evidence(self) -> str:
@@ -38,20 +33,6 @@ class TargetData:
 
     def records(self, entry: Entry) -> list[Record]:
         return self.store.records(self.context.space.name, self.context.target.name, entry.problem)
-
-    @cached_property
-    def stored_table(self) -> Table | None:
-        """The latest that was written, if it rests on the same results as the report."""
-        space = self.context.space
-        stored = self.store.latest_table(
-            space.name, self.context.target.name, self.context.objective
-        )
-        if not stored or not set(stored[0]) <= {case.evidence.source.id for case in self.cases}:
-            return None
-        table = Table.from_json(stored[1])
-        then = [column.name for column in (*table.problem_columns, *table.config_columns)]
-        now = [field.name for field in (*space.problem_fields, *space.config_fields)]
-        return table if then == now and table.fitted_problems == len(self.cases) else None
 
     @cached_property
     def table(self) -> Table:

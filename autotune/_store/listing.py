@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from autotune._core.records import digest
+from autotune._core.records import Entry, digest
 from autotune._store import schema
 from autotune._store.store import Store
 from runners.runner import Status
@@ -70,6 +70,14 @@ def problems_of(store: Store, runs: Sequence[StoredRun]) -> list[Problem]:
     reached = sa.select(_results.problem_id).where(_results.run_id.in_(ids))
     query = sa.select(_problems.problem).where(_problems.id.in_(given.union(reached)))
     return [json.loads(row.problem) for row in store.read(query.order_by("problem"))]
+
+
+def workload_of(store: Store, run: StoredRun) -> list[Entry]:
+    """With the names and counts that this run gave."""
+    given = schema.run_problems.c
+    query = sa.select(_problems.problem, given.name, given.weight).join(schema.run_problems)
+    rows = store.read(query.where(given.run_id == run.id))
+    return [Entry(json.loads(row.problem), row.name, row.weight) for row in sorted(rows)]
 
 
 def parameter_names(store: Store, space: str) -> list[str]:

@@ -56,6 +56,9 @@ _SOURCES = (
 )
 _DEFINITION = sa.select(schema.spaces).where(schema.spaces.c.name == sa.bindparam("space"))
 
+StoredTable = tuple[list[str], Any]
+"""The ids of the sources that it rests on, and its content."""
+
 
 @contextmanager
 def open_store(location: Location, *, create: bool) -> Iterator["Store"]:
@@ -267,14 +270,17 @@ class Store:
             row |= {"source_ids": list(source_ids), "created_at": time.time_ns()}
             self.link.add_new(schema.rule_tables, [row | {"objective": objective.text}])
 
-    def latest_table(
-        self, space: str, target: str, objective: Objective
-    ) -> tuple[list[str], Any] | None:
-        """The ids of the sources that it rests on, and its content."""
+    def latest_table(self, space: str, target: str, objective: Objective) -> StoredTable | None:
+        return next(iter(self.tables(space, target, objective, most=1)), None)
+
+    def tables(
+        self, space: str, target: str, objective: Objective, most: int | None = None
+    ) -> list[StoredTable]:
+        """The latest first."""
         columns = schema.rule_tables.c
         query = sa.select(columns.source_ids, columns.content).filter_by(space=space, target=target)
         is_wanted = columns.objective == objective.text
         if objective == Objective():
             is_wanted |= columns.objective.is_(None)
-        rows = self.read(query.where(is_wanted).order_by(columns.created_at.desc()).limit(1))
-        return (rows[0].source_ids, rows[0].content) if rows else None
+        rows = self.read(query.where(is_wanted).order_by(columns.created_at.desc()).limit(most))
+        return [(row.source_ids, row.content) for row in rows]

@@ -100,6 +100,7 @@ class StudyRun:
             "budget": None if self.plan.budget == UNLIMITED else self.plan.budget,
             "batch": self.plan.batch,
             "options": self.study.options,
+            "heuristic": context.heuristic.name if context.heuristic else None,
         }
         return Tuning.begin(
             self.store,

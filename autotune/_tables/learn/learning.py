@@ -128,7 +128,7 @@ def learn_table(
         problem_columns=[_column(f, columns[f.name]) for f in space.problem_fields],
         config_columns=[Column(f.name, f.type.__name__, f.default) for f in space.config_fields],
         fitted_problems=len(cases),
-        fitted_ranges={name: _range(column) for name, column in columns.items()},
+        fitted_ranges=ranges_of(context, cases),
         fitted_quality=quality(picks(context, rules, cases)).geometric_mean,
         held_out=quality(method.held_out, MOST_SLOWER_LISTED) if method.held_out else None,
         left_out=folds.left_out,
@@ -164,6 +164,10 @@ def _column(field: Field, values: Array) -> Column:
     """An imported column is typed by its first file, and a later one may bring fractions."""
     kind = float if values.dtype.kind == "f" else field.type
     return Column(field.name, kind.__name__, field.default)
+
+
+def ranges_of(context: Context, cases: Sequence[Case]) -> dict[str, list[Any]]:
+    return {name: _range(column) for name, column in problem_columns(context, cases).items()}
 
 
 def _range(column: Array) -> list[Any]:

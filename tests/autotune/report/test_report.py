@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -11,8 +12,15 @@ from hypothesis import strategies as st
 
 import autotune
 from autotune._api.report import report
+from autotune._evidence.stored_context import stored_context
+from autotune._report import speedups
 from autotune._report.page import redactor
 from autotune._report.scales import Scale
+from autotune._report.scopes import scopes
+from autotune._store.store import open_store
+from autotune._tables.rows import Rule
+from search_spaces.expressions.tree import TRUE
+from tests.autotune import tiled_kernel as kernel
 
 STUDY = """
 space = "gather"
@@ -24,8 +32,8 @@ GATHER = '{name = "lookup%d", data_shape = "30522x384", indices_shape = "%d"}'
 SCRIPT = "<script>document.title = 'ran'</script>"
 TITLES = [
     "Speed-up over the baseline",
-    "Crossovers",
     "Which rule wins where",
+    "Crossovers",
     "Quality against the number of rules",
     "Search progress",
     "Predicted against simulated",
@@ -69,6 +77,76 @@ def test_a_tuned_and_retuned_space_fills_every_plot_with_its_own_figures(cli):
     assert f"{word}: {threshold['old']:,}" in page.texts
     assert "unvalidated" in page.texts
     assert not any("Predicted against measured" in text for text in page.texts)
+
+
+def study(name, sizes, more=""):
+    problems = ", ".join(GATHER % (n, n) for n in sizes)
+    Path(f"{name}.toml").write_text(STUDY % problems + more)
+    return autotune.run(f"{name}.toml")
+
+
+def sections(path):
+    return Path(path).read_text("utf-8").split("<section")[1:]
+
+
+def test_each_study_is_shown_with_the_table_that_it_wrote_and_nothing_that_came_after():
+    study("small", [1, 8, 64], "table.max_rules = 1")
+    study("large", [512, 4096, 32768])
+    Path("w.csv").write_text("data_shape,indices_shape\n777x64,5\n777x64,5000")
+    autotune.retune("gather", target="mi300x", workload="w.csv")
+    large, small = sections(report())
+    assert "large</h1>" in large
+    assert "lookup512" in large
+    assert "lookup8" not in large
+    assert "from the table&#39;s 1 rule<" in small
+    for section in (large, small):
+        assert "<dt>3</dt><dd>problems" in section
+        assert "learned for the report" not in section
+
+
+def test_results_outside_every_study_get_a_section_of_their_own():
+    study("small", [1, 8, 64])
+    study("untabled", [2, 8], "table.formats = []")
+    small, other = sections(report())
+    assert "other results</h1>" in other
+    assert ("lookup2" in other, "lookup2" in small, "lookup8" in other) == (True, False, False)
+
+
+def test_a_scored_table_is_shown_with_its_formulas():
+    result = autotune.tune_many(
+        kernel.space(), kernel.time, kernel.problems(12, 0), total=150, kind="scored"
+    )
+    (section,) = sections(report())
+    assert "the one with the lowest cost gives the config" in section
+    assert section.count("\ncost: ") == len(result.table.rules)
+
+
+def test_a_long_name_is_shown_whole():
+    name = "encoder/layer.11/attention/self/" * 5
+    imported([f"{name},{n},{tile},{n / tile + tile},ok" for n in (9, 900) for tile in (2, 32)])
+    labels = re.findall(r'class="end label"[^>]*>([^<]*)', report().read_text("utf-8"))
+    assert max(map(len, labels)) <= 58
+    assert "".join(labels).count(name) == 2
+
+
+def test_a_table_gains_no_more_than_the_best_where_a_tie_kept_the_baseline():
+    space = autotune.Space("ties", {"tile": [1, 2]}, baseline={"tile": 1})
+    noise = iter([0, 9, -9, 6, -6, 3, -3] * 999)
+
+    def measure(problem, config):
+        if problem["n"] == 5:
+            return 100 - config["tile"] + next(noise)
+        return 100 / config["tile"]
+
+    problems = [{"n": n} for n in range(1, 10)]
+    autotune.tune_many(space, measure, problems, total=400, max_rules=1, repeats=3, version="1")
+    with open_store(None, create=False) as store:
+        context = stored_context(store, "ties", "local", None, None)
+        (data,) = scopes(store, lambda _: context, None)
+        data = replace(data, stored_table=replace(data.table, rules=[Rule(TRUE, {"tile": 2})]))
+        gains = speedups.gains(data).each
+    assert [gain.tuned for gain in gains] == [1] + [2] * 8
+    assert all(gain.ruled <= gain.tuned for gain in gains)
 
 
 def test_users_text_stays_text_and_nothing_is_fetched():
