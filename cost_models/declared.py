@@ -8,9 +8,9 @@ import numpy as np
 
 from cost_models.model import Breakdown
 from search_spaces.configs import Configs, Floats
+from search_spaces.declared.constraints import parse_declared, with_items
 from search_spaces.declared.space import DeclaredSpace
 from search_spaces.errors import InputError, at
-from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import evaluate
 from search_spaces.fields import Config, JsonObject, Problem, describe
 from search_spaces.target import Target
@@ -44,10 +44,12 @@ class DeclaredModel:
 
     def _guesses(self, problem: Problem, target: Target, configs: Configs) -> Any:
         if callable(self._model):
-            return [self._model(dict(problem), config) for config in configs.rows()]
-        tree = parse(self._model)
+            given = self._space.as_given
+            return [self._model(given(problem), given(config)) for config in configs.rows()]
+        tree = parse_declared(self._model)
         fixed = self._space.fixed_values(tree, problem, target)
-        return evaluate(tree, self._space.columns(configs) | fixed)
+        with np.errstate(invalid="ignore"):
+            return evaluate(tree, with_items(tree, self._space.columns(configs) | fixed))
 
     def explain(self, problem: Problem, target: Target, config: Config) -> Breakdown:
         return Breakdown(f"the space's own model, {self._model}", ())

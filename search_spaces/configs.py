@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from search_spaces.fields import Config, Value
+from search_spaces.values import ABSENT
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -16,13 +17,16 @@ Bools = NDArray[np.bool_]
 Array = NDArray[Any]
 """A column of any type, text included."""
 
-_ABSENT = -(2**63)
+_NO_CODE = -(2**63)
 _ODD_MULTIPLIER = np.uint64(0xBF58476D1CE4E5B9)
 
 
 @dataclass(frozen=True)
 class Configs:
-    """One integer column a parameter. A parameter in `labels` holds positions in its labels."""
+    """One integer column a parameter. A parameter in `labels` holds positions in its labels.
+
+    The label ABSENT marks the configs that lack the parameter.
+    """
 
     columns: Mapping[str, Ints]
     labels: Mapping[str, Sequence[Value]] = field(default_factory=dict)
@@ -33,7 +37,7 @@ class Configs:
     def from_rows(cls, rows: Sequence[Config]) -> "Configs":
         columns, labels = {}, {}
         for name in dict.fromkeys(chain.from_iterable(rows)):
-            values = [row.get(name, "") for row in rows]
+            values = [row.get(name, ABSENT) for row in rows]
             if any(type(value) is not int for value in values):
                 # The type is part of the key because True == 1 == 1.0.
                 positions: dict[tuple[type, Value], int] = {}
@@ -55,20 +59,22 @@ class Configs:
     def code(self, name: str, value: Any) -> int | None:
         """What stands for a value in its column; None if the column cannot hold it."""
         code = int(self._codes(name, [value])[0])
-        return None if code == _ABSENT else code
+        return None if code == _NO_CODE else code
 
     def equal(self, row: Config) -> Bools:
         """Which of these configs are that one."""
         same = np.ones(len(self), dtype=np.bool_)
         for name, column in self.columns.items():
-            same &= column == self._codes(name, [row.get(name, "")])[0]
+            same &= column == self._codes(name, [row.get(name, ABSENT)])[0]
         return same
 
     def positions(self, rows: Sequence[Config]) -> Ints:
         """Where each of the rows lies among these configs; -1 for one that is absent."""
         if not (rows and len(self)):
             return np.full(len(rows), -1)
-        wanted = {name: self._codes(name, [r.get(name, "") for r in rows]) for name in self.columns}
+        wanted = {
+            name: self._codes(name, [r.get(name, ABSENT) for r in rows]) for name in self.columns
+        }
         own, others = self._fingerprints(), Configs(wanted)._fingerprints()
         order = np.argsort(own, kind="stable")
         found = order[np.minimum(np.searchsorted(own[order], others), len(own) - 1)]
@@ -80,21 +86,21 @@ class Configs:
         new = {repr(row): row for row, place in zip(rows, places, strict=True) if place < 0}
         columns, labels = {}, dict(self.labels)
         for name in labels:
-            values = (*labels[name], *(row.get(name, "") for row in new.values()))
+            values = (*labels[name], *(row.get(name, ABSENT) for row in new.values()))
             labels[name] = tuple(value for _, value in dict.fromkeys((type(v), v) for v in values))
         relabelled = replace(self, labels=labels)
         for name, column in self.columns.items():
-            added = relabelled._codes(name, [row.get(name, "") for row in new.values()])
+            added = relabelled._codes(name, [row.get(name, ABSENT) for row in new.values()])
             columns[name] = np.concatenate([column, added])
         return replace(relabelled, columns=columns)
 
     def _codes(self, name: str, values: Sequence[Any]) -> Ints:
         if name in self.sparse:
-            values = [value or 0 for value in values]
+            values = [0 if value == ABSENT else value or 0 for value in values]
         if name not in self.labels:
-            return np.array([v if type(v) is int else _ABSENT for v in values], dtype=np.int64)
+            return np.array([v if type(v) is int else _NO_CODE for v in values], dtype=np.int64)
         codes = {(type(label), label): code for code, label in enumerate(self.labels[name])}
-        return np.array([codes.get((type(v), v), _ABSENT) for v in values], dtype=np.int64)
+        return np.array([codes.get((type(v), v), _NO_CODE) for v in values], dtype=np.int64)
 
     def _fingerprints(self) -> NDArray[np.uint64]:
         """Equal for equal rows, and for others by a chance of one in 2^64."""
@@ -105,11 +111,12 @@ class Configs:
         return mixed
 
     def row(self, index: int) -> Config:
-        return {
-            name: self.labels[name][column[index]] if name in self.labels else int(column[index])
+        values = (
+            (name, self.labels[name][column[index]] if name in self.labels else int(column[index]))
             for name, column in self.columns.items()
             if name not in self.sparse or column[index]
-        }
+        )
+        return {name: value for name, value in values if value != ABSENT}
 
     def rows(self) -> list[Config]:
         if self.sparse:
@@ -118,4 +125,7 @@ class Configs:
             [self.labels[name][i] for i in column] if name in self.labels else column.tolist()
             for name, column in self.columns.items()
         ]
-        return [dict(zip(self.columns, row, strict=True)) for row in zip(*values, strict=True)]
+        rows = [dict(zip(self.columns, row, strict=True)) for row in zip(*values, strict=True)]
+        if any(ABSENT in labels for labels in self.labels.values()):
+            return [{name: v for name, v in row.items() if v != ABSENT} for row in rows]
+        return rows

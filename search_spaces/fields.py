@@ -7,8 +7,9 @@ from typing import Any
 
 from search_spaces.errors import InputError, unknown
 from search_spaces.files.numbers import parse_whole
+from search_spaces.values import Value as Value
+from search_spaces.values import shown
 
-Value = int | float | str | bool
 Problem = dict[str, Any]
 Config = dict[str, Any]
 Options = Mapping[str, Any]
@@ -116,4 +117,4 @@ def sparse_defaults(fields: Sequence[Field]) -> dict[str, Any]:
 
 def describe(values: Mapping[str, Any]) -> str:
     """A problem or config as it is typed on the command line."""
-    return " ".join(f"{name}={value}" for name, value in values.items())
+    return " ".join(f"{name}={shown(value)}" for name, value in values.items())

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
+from typing import Any
 
 from search_spaces.configs import Array, Configs, Floats
 from search_spaces.expressions.tree import Expression, Name
@@ -20,6 +21,7 @@ from search_spaces.fields import (
 )
 from search_spaces.heuristic import Heuristic
 from search_spaces.target import Target
+from search_spaces.values import Originals, restored
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class SearchSpace(ABC):
     """Whether a user declared or imported it, so that the store keeps its `definition`."""
     is_declared: bool = False
     """Whether a user declared its parameters and constraints."""
+    originals: Originals = MappingProxyType({})
 
     def problem(self, values: Given) -> Problem:
         return parse_fields(self.problem_fields, values, "problem key")
@@ -57,6 +60,10 @@ class SearchSpace(ABC):
 
     def config(self, values: Given) -> Config:
         return parse_fields(self.config_fields, values, "config key")
+
+    def as_given(self, values: Given) -> dict[str, Any]:
+        """A config or a problem as a user's code receives it. See `search_spaces.values`."""
+        return restored(values, self.originals) if self.is_users else dict(values)
 
     def settle(self, problem: Problem, config: Config) -> Config:
         """A config that a user gave, with any values that depend on the problem filled in."""

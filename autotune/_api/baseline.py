@@ -31,5 +31,5 @@ def baseline(
     for group in groups:
         config = group.context.baseline(group.problem)
         shown = sparse_defaults(plugin.space.config_fields) | config if config else {}
-        added |= {row.place: shown for row in group.rows}
+        added |= {row.place: plugin.space.as_given(shown) for row in group.rows}
     return with_columns(sheet, [field.name for field in plugin.space.config_fields], added)

@@ -97,7 +97,8 @@ def _from_table(store: Store, reader: Reader, problem: Problem, failed: set[str]
     if has_model and not is_inside:
         # The model knows more of a problem far from the table's own than the table does.
         return None
-    config = table.select(**problem)
+    selected = table.select(**problem)
+    config = None if selected is None else context.space.config(selected)
     doubts = [] if is_inside else [OUTSIDE]
     if config is None and not has_model:
         config, doubts = context.baseline(problem), [BASELINE_KEPT]

@@ -32,7 +32,7 @@ def candidates(
     for note in found.notes:
         log.warning("%s", note)
     left_out = dict.fromkeys(found.configs.sparse, 0)
-    rows = [config | left_out | config for config in found.configs.rows()]
+    rows = [context.space.as_given(each | left_out | each) for each in found.configs.rows()]
     predicted = [None] * len(rows) if costs is None else costs.tolist()
     facts = fact_rows(context, canonical, found.configs)
     return [

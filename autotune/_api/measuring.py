@@ -13,15 +13,18 @@ from runners.generic.function import Measure
 from runners.generic.function_settings import function_runner
 from runners.generic.settings import Measuring
 from runners.runner import Runner
-from search_spaces.declared.declaration import Space, scalar
+from search_spaces.declared.declaration import Space
 from search_spaces.errors import InputError, at
 from search_spaces.fields import Given
 from search_spaces.files.sections import validated
 from search_spaces.files.text import File
 from search_spaces.target import Target
+from search_spaces.values import scalar
 
 
 def _target(plugin: Plugin, given: TargetName | Given) -> TargetName | Target:
+    if given == "":
+        raise InputError("target must have a name.")
     if not isinstance(given, Mapping):
         return given
     if not plugin.space.is_users:
@@ -47,13 +50,11 @@ def context_and_runner(
     *,
     unit: str | Mapping[str, str],
     bounds: Sequence[str],
-    version: str | int,
+    version: object,
     watch: Sequence[File],
     **settings: object,
 ) -> tuple[Context, Runner]:
     """`problems` give a user's space its columns, and `settings` are the runner's other keys."""
-    if not callable(measure):
-        raise InputError("measure must be a function of a problem and a config.")
     plugin = registry.load(space) if isinstance(space, str) else plugin_for(space, problems, unit)
     context = Context.of(plugin, _target(plugin, target))
     measuring = settings | {

@@ -24,10 +24,12 @@ from autotune._store.connection import Location
 from autotune._store.store import open_store
 from runners.generic.function import Measure
 from runners.runner import Status
-from search_spaces.declared.declaration import Space, scalar
-from search_spaces.errors import NoResultError, at, unknown
+from search_spaces.declared.declaration import Space
+from search_spaces.errors import NoResultError, unknown
 from search_spaces.fields import Given
 from search_spaces.files.text import File
+from search_spaces.space import SearchSpace
+from search_spaces.values import native
 
 
 def tune(
@@ -50,7 +52,7 @@ def tune(
     warmup: int = 0,
     repeats: int = 1,
     timeout: float | None = None,
-    version: str | int = "",
+    version: object = "",
     watch: Sequence[File] = (),
 ) -> TuneResult:
     """Searches for the config with the lowest `measure(problem, config)`, storing each result.
@@ -64,8 +66,7 @@ def tune(
     """
     if not isinstance(sampler, BaseSampler) and sampler not in SAMPLERS:
         raise unknown("sampler", sampler, SAMPLERS)
-    with at("problem"):
-        values = {name: scalar(value) for name, value in (problem or {}).items()}
+    values = {name: native(value) for name, value in (problem or {}).items()}
     context, runner = context_and_runner(
         space,
         measure,
@@ -117,7 +118,7 @@ def _tune_result(tuning: Tuning) -> TuneResult:
     }
     return TuneResult(
         best=result_of(tuning, case),
-        trials=[_trial(record, case.evidence) for record in latest.values()],
+        trials=[_trial(tuning.context.space, each, case.evidence) for each in latest.values()],
         evaluated=tuning.evaluator.calls[Purpose.SEARCH],
         cached=tuning.cached,
         failed=len(tuning.evaluator.failures),
@@ -125,17 +126,21 @@ def _tune_result(tuning: Tuning) -> TuneResult:
     )
 
 
-def _trial(record: Record, evidence: Evidence) -> Trial:
+def _trial(space: SearchSpace, record: Record, evidence: Evidence) -> Trial:
     """A usable config shows its pooled cost, and any other its latest outcome."""
     tally = evidence.usable.get(record.config_key)
     if tally:
         return Trial(
-            config=tally.config, cost=tally.value, status=Status.OK, log="", metrics=tally.metrics
+            config=space.as_given(tally.config),
+            cost=tally.value,
+            status=Status.OK,
+            log="",
+            metrics=tally.metrics,
         )
     outcome = record.outcome
     samples = samples_of(outcome, evidence.source, evidence.objective.name)
     return Trial(
-        config=record.config,
+        config=space.as_given(record.config),
         cost=statistics.median(samples) if samples else None,
         status=outcome.status,
         log=outcome.log,

@@ -20,12 +20,13 @@ from autotune._tables.settings import TableSettings
 from autotune._tables.stored import remember
 from autotune._tables.table import DEFAULT_MAX_RULES, Table
 from runners.generic.function import Measure
-from search_spaces.declared.declaration import Space, scalar
+from search_spaces.declared.declaration import Space
 from search_spaces.errors import InputError, NoResultError, at
 from search_spaces.fields import Given
 from search_spaces.files.sections import validated
 from search_spaces.files.text import File
 from search_spaces.problem_sheets import LABELS
+from search_spaces.values import native
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +63,7 @@ def tune_many(
     warmup: int = 0,
     repeats: int = 1,
     timeout: float | None = None,
-    version: str | int = "",
+    version: object = "",
     watch: Sequence[File] = (),
     progress: Progress | None = None,
 ) -> WorkloadResult:
@@ -120,8 +121,7 @@ def _rows(problems: Iterable[Given]) -> list[Given]:
     given = list(problems) if isinstance(problems, Iterable) else []
     if not given or not all(isinstance(problem, Mapping) for problem in given):
         raise InputError('problems must be a list of mappings, such as [{"m": 64, "n": 128}].')
-    with at("problems"):
-        return [{name: scalar(value) for name, value in problem.items()} for problem in given]
+    return [{name: native(value) for name, value in problem.items()} for problem in given]
 
 
 def _workload_result(tuning: Tuning, tables: TableSettings) -> WorkloadResult:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from search_spaces.files.csv_writing import csv_line
+from search_spaces.values import as_json, as_stored
 
 SECONDS_BETWEEN_LINES = 5
 
@@ -17,7 +18,9 @@ SECONDS_BETWEEN_LINES = 5
 def _jsonable(value: Any) -> Any:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    return dict(value) if isinstance(value, Mapping) else os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    return os.fspath(value) if isinstance(value, os.PathLike) else as_json(as_stored(value))
 
 
 def print_json(value: Any) -> None:

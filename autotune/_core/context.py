@@ -158,7 +158,7 @@ class Context:
         return Result(
             target=self.target.name,
             problem=problem,
-            config=self.space.settle(problem, self.space.config(config)),
+            config=self.space.as_given(self.space.settle(problem, self.space.config(config))),
             cost=cost,
             unit=source.unit(self.space, objective.name),
             objective=objective.name,
@@ -167,7 +167,7 @@ class Context:
             evidence=source.trust.evidence,
             source=source.name,
             validated=cost is not None and self.is_validated(problem, source, compared),
-            baseline=baseline,
+            baseline=baseline and replace(baseline, config=self.space.as_given(baseline.config)),
             accuracy=runner.accuracy if runner else "",
             notes=tuple(self.space.notes(problem, self.target, self.options, config)),
         )

@@ -20,6 +20,7 @@ from search_spaces.files.columns import check_columns, types_of, warn_of_assumpt
 from search_spaces.files.csv_file import Row, Sheet, read_sheet
 from search_spaces.files.csv_writing import csv_line
 from search_spaces.files.text import parse_json
+from search_spaces.values import shown
 
 COST_COLUMNS = {f"time_{unit}": unit for unit in NANOSECONDS} | {"cycles": "cycles"}
 COST, SOURCE, EVIDENCE, RECORD = (
@@ -145,7 +146,10 @@ def write_csv(results: ResultsFile, path: Path) -> None:
         leads = chain([{"context": results.context}], iter(dict, None))
         for item, lead in zip(results.items(), leads, strict=False):
             source, outcome = sources[item.record["source"]], item.outcome
-            cells = [item.target, *(item.values.get(column, "") for column in results.columns)]
+            cells = [
+                item.target,
+                *(shown(item.values.get(column, "")) for column in results.columns),
+            ]
             cells += [outcome.cost, outcome.status, source["name"], source["evidence"]]
             record = json.dumps({**lead, **item.record}, separators=(",", ":"))
             file.write(csv_line([*cells, record], digits_are_text=True))

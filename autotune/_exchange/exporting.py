@@ -16,8 +16,9 @@ from autotune._store.sources import state_of, uses
 from autotune._store.store import Store
 from runners.objective import MINIMIZE
 from runners.runner import Outcome, Status
-from search_spaces.fields import JsonObject, sparse_defaults
+from search_spaces.fields import Config, JsonObject, sparse_defaults
 from search_spaces.space import SearchSpace
+from search_spaces.values import tree_of
 
 FORMAT_VERSION = 2
 _DETAILS = ("samples", "metrics", "series", "facts", "log")
@@ -114,5 +115,14 @@ class StoredResults:
                     record |= {name: getattr(row, name) for name in _DETAILS if getattr(row, name)}
                     outcome = Outcome(Status(row.status), row.cost)
                     self.count += 1
-                    values = entry.problem | json.loads(row.config)
+                    config = json.loads(row.config)
+                    if not self._fits_columns(config):
+                        record["exact"] = config
+                    values = entry.problem | config
                     yield Item("", values | left_out | values, outcome, target, record)
+
+    def _fits_columns(self, config: Config) -> bool:
+        """Whether cells can say it exactly. A blank is both no value and the empty text."""
+        if self._space.is_declared and len(config) < len(self._space.config_fields):
+            return False
+        return not any(value == "" or tree_of(value) for value in config.values())

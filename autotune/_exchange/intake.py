@@ -83,7 +83,7 @@ class Intake:
 
     def add(self, target: Target, item: Item) -> None:
         problem, config, facts = [], [], dict(item.outcome.facts)
-        for name, value in item.values.items():
+        for name, value in item.exact_values.items():
             if name in self._problem_names:
                 problem.append((name, str(value)))
             elif name in self._config_names or item.record:

@@ -18,6 +18,7 @@ from autotune._search.strategies.asker import quiet_optuna
 from runners.runner import Outcome
 from search_spaces.errors import InputError
 from search_spaces.fields import Given, describe
+from search_spaces.values import shown
 
 MOST_CHOICES = 8
 """A numeric parameter with more values is drawn on a numeric axis."""
@@ -66,7 +67,7 @@ def _axes(configs: Sequence[Mapping[str, Any]]) -> dict[str, distributions.BaseD
 
 
 def _trials(items: Sequence[Item], problem: Given) -> Iterator[FrozenTrial]:
-    configs = [{k: v for k, v in item.values.items() if k not in problem} for item in items]
+    configs = [{k: shown(v) for k, v in item.values.items() if k not in problem} for item in items]
     axes = _axes(configs)
     for item, config in zip(items, configs, strict=True):
         cost, own = item.outcome.cost, {"status": item.outcome.status, "config": config}

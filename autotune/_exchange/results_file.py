@@ -50,6 +50,14 @@ class Item:
     record: JsonObject = field(default_factory=dict)
     """In an export: its id, source, purpose and time, and its samples, metrics, facts and log."""
 
+    @property
+    def exact_values(self) -> Given:
+        """An export's record has the whole config where its columns could not say it exactly."""
+        exact = self.record.get("exact")
+        if exact is None:
+            return self.values
+        return {name: value for name, value in self.values.items() if value != ""} | dict(exact)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ResultsFile:

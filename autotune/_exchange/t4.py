@@ -14,6 +14,7 @@ from runners.runner import Outcome, Status
 from runners.units import convert, converts
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.fields import Facts, JsonObject
+from search_spaces.values import as_json
 
 SCHEMA_VERSION = "1.0.0"
 UNITS = {"ns": "nanoseconds", "us": "microseconds", "ms": "milliseconds", "s": "seconds"}
@@ -111,7 +112,7 @@ def _result(item: Item, context: JsonObject) -> dict[str, Any]:
     own = {"target": item.target, "problem": problem, "status": outcome.status}
     return {
         "timestamp": datetime.fromtimestamp(item.record["at"] / 1e9, UTC).isoformat(" "),
-        "configuration": {k: v for k, v in item.values.items() if k not in problem},
+        "configuration": {k: as_json(v) for k, v in item.values.items() if k not in problem},
         "times": {"runtimes": runtimes if source["objective"] == TIME else []},
         "invalidity": _INVALIDITY[outcome.status],
         "correctness": int(outcome.status == Status.OK),

@@ -22,7 +22,6 @@ from autotune._study.workloads import study_entries
 from autotune._tables.emit.outputs import writers
 from autotune._tables.settings import TableSettings
 from runners.runner import Runner
-from search_spaces.declared.declaration import scalar
 from search_spaces.errors import InputError, at, unknown
 from search_spaces.fields import Given
 from search_spaces.files.csv_file import read_sheet
@@ -30,6 +29,7 @@ from search_spaces.files.sections import validated
 from search_spaces.files.text import File
 from search_spaces.problem_sheets import LABELS
 from search_spaces.target import Target, is_file
+from search_spaces.values import scalar
 from search_spaces.workloads import combinations
 
 

@@ -31,7 +31,7 @@ def _replay_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -
     )
     for item in file.items():
         with at(item.place):
-            runner.add(item.target, item.values, item.outcome)
+            runner.add(item.target, item.exact_values, item.outcome)
     return runner
 
 

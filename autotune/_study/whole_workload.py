@@ -110,7 +110,8 @@ def with_table_results(tuning: Tuning, probed: Sequence[Result], table: Table) -
         if key(entry.problem) in by_problem:
             results.append(by_problem[key(entry.problem)])
             continue
-        config = table.select(**entry.problem) or context.baseline(entry.problem)
+        chosen = table.select(**entry.problem)
+        config = context.space.config(chosen) if chosen else context.baseline(entry.problem)
         failed = tuning.evidence(entry.problem).failed
         if config and key(config) not in failed and context.legal(entry.problem, [config]):
             result = context.result(

@@ -1,6 +1,7 @@
 """A table, and its JSON form."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from search_spaces.errors import InputError, at, unknown
 from search_spaces.expressions.parsing import parse
 from search_spaces.expressions.tree import Expression, names, to_python
 from search_spaces.fields import Config, Given, JsonObject, Problem
+from search_spaces.values import as_json, as_stored, problem_value, restored, shown, tree_of
 
 FORMAT_VERSIONS = {"rules": 1, "scored": 2}
 """By kind, so that a reader of rules alone refuses a scored table."""
@@ -114,14 +116,17 @@ class Table:
     def _filled(self, problem: Given) -> dict[str, Any]:
         values = {c.name: problem.get(c.name, c.default) for c in self.problem_columns}
         for name, value in values.items():
-            if value is None:
+            if value is None and "None" not in self.fitted_ranges.get(name, ()):
                 raise InputError(f'problem key "{name}" is missing.')
+            if not isinstance(value, int | float | str):
+                with suppress(InputError):
+                    values[name] = problem_value(value)
         return values
 
     def select(self, /, **problem: Any) -> Config | None:
         """None leaves the choice to the compiler."""
         row = chosen_row(self.rules, self._filled(problem))
-        return dict(row.config) if row and row.config else None
+        return restored(row.config) if row and row.config else None
 
     def spans(self, problem: Problem) -> bool:
         """Whether the problem lies within the range that the table was fitted on."""
@@ -176,7 +181,11 @@ class Table:
 
 
 def _rule_to_json(rule: Rule) -> JsonObject:
-    content: dict[str, Any] = {"when": to_python(rule.when), "config": rule.config or None}
+    config = {name: as_json(value) for name, value in rule.config.items()}
+    content: dict[str, Any] = {"when": to_python(rule.when), "config": config or None}
+    # JSON cannot tell a tuple from a list, or a dtype from text.
+    if spelt := {name: shown(v) for name, v in rule.config.items() if tree_of(v)}:
+        content["python"] = spelt
     if rule.cost:
         content["quantities"] = {name: to_python(value) for name, value in rule.quantities.items()}
         content["cost"] = to_python(rule.cost)
@@ -192,6 +201,9 @@ def _rule_from_json(content: JsonObject, columns: Mapping[str, str]) -> Rule:
     }
     cost = _parsed(content["cost"], [*columns, *quantities]) if "cost" in content else None
     config = {} if cost and content["config"] is None else dict(content["config"])
+    for name, value in config.items():
+        spelt = f"`{content.get('python', {}).get(name, '')}`"
+        config[name] = spelt if tree_of(spelt) and as_json(spelt) == value else as_stored(value)
     when = _parsed(content["when"], columns)
     return Rule(when, config, cost, quantities, dict(content.get("derived", {}))).renamed(columns)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from runners.generic import printed_costs
-from runners.generic.placeholders import PLACEHOLDER, filled
+from runners.generic.placeholders import PLAIN, arguments, filled, has_no_value, placeholders
 from runners.generic.sampling import Figure, Reading, RunFailedError, SampledRunner, as_cost
 from runners.identity.files import command_fingerprint
 from runners.identity.fingerprint import Fingerprint
@@ -40,15 +40,22 @@ class CommandRunner(SampledRunner):
     exclusive: bool = True
     defaults: Given = field(default_factory=dict)
     """For the placeholders of fields that a problem or config leaves out."""
+    keys: Sequence[str] = ()
+    """The names of the space's fields."""
 
     name = "command"
 
     def identity(self, target: Target) -> JsonObject:
         steps = {name: getattr(self, name) for name in ("command", "build", "check", "env")}
         reading = {"cost": self.cost, "cost_key": self.cost_key}
-        named = PLACEHOLDER.findall(json.dumps(steps))
+        templates = [*self.build, *self.command, *self.check, *self.env.values()]
+        used = placeholders(templates, {*self.keys, *target.figures})
+        named = [*PLAIN.findall(json.dumps(steps)), *(each["name"] for each in used)]
         figures = {name: target.fields[name] for name in named if name in target.fields}
-        return {**steps, **reading, "target": figures, **self.shared_identity()}
+        identity = {**steps, **reading, "target": figures, **self.shared_identity()}
+        # The first release left all but the plain ones unfilled, so its results are of no use.
+        is_plain = all(PLAIN.fullmatch(each[0]) for each in used)
+        return identity if is_plain else identity | {"placeholders": "all"}
 
     def fingerprint(self, mentioned: Sequence[str]) -> Fingerprint:
         steps = [self.build, self.command, self.check]
@@ -89,12 +96,14 @@ class CommandRunner(SampledRunner):
                 values |= {"device": own.get("device", device), DEVICE_VARIABLE: device}
             return self.sampled(once)
 
-    def _step(
-        self, arguments: Sequence[str], values: Given, fault: Status, stdin: str = ""
-    ) -> Finished:
-        env = {name: filled(value, values) for name, value in self.env.items()}
+    def _step(self, step: Sequence[str], values: Given, fault: Status, stdin: str = "") -> Finished:
+        env = {
+            name: filled(text, values)
+            for name, text in self.env.items()
+            if filled(text, values) or not has_no_value(text, values)
+        }
         ended = run_process(
-            [filled(argument, values) for argument in arguments],
+            arguments(step, values) or [""],
             timeout=self.timeout,
             stdin=stdin,
             cwd=self.folder,

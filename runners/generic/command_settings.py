@@ -1,5 +1,6 @@
 """Sets up a command's runner."""
 
+import logging
 import re
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,10 @@ from search_spaces.errors import InputError, unknown
 from search_spaces.fields import sparse_defaults
 from search_spaces.files.sections import validated
 from search_spaces.space import SearchSpace
+from search_spaces.values import NONE
+
+_READS_TRUE = re.compile(r"\+\+|\b(nvcc|hipcc|cmake|meson|java)\b|\.(cpp|cc|cxx|cu|hip)\b")
+log = logging.getLogger("autotune")
 
 
 class CommandSettings(Measuring):
@@ -35,6 +40,9 @@ def command_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -
     if isinstance(settings.get("command"), str):
         raise InputError(f"no shell is used, so write command = {settings['command'].split()}.")
     given = _completed(validated(CommandSettings, settings), space)
+    _warn_of_booleans_in_c(given, space)
+    fields = [*space.problem_fields, *space.config_fields]
+    lacking = {field.name: NONE for field in space.config_fields if space.is_declared}
     return CommandRunner(
         folder=folder.absolute(),
         command=given.command,
@@ -45,11 +53,28 @@ def command_runner(settings: dict[str, Any], space: SearchSpace, folder: Path) -
         env=given.env,
         devices=list(map(str, given.devices)),
         exclusive=given.exclusive,
-        defaults=sparse_defaults([*space.problem_fields, *space.config_fields]),
+        defaults=sparse_defaults(fields) | lacking,
         timeout=given.timeout,
+        keys=[field.name for field in fields],
         is_slow_to_start=bool(given.build),
         **given.common(space, folder),
     )
+
+
+def _warn_of_booleans_in_c(given: CommandSettings, space: SearchSpace) -> None:
+    """Released studies rely on `true`, so it cannot become 1 by itself."""
+    declared = space.definition().get("parameters", {})
+    names = [f.name for f in (*space.problem_fields, *space.config_fields) if f.type is bool]
+    names += [name for name, values in declared.items() if bool in map(type, values)]
+    for step in (given.build, given.command, given.env.values()):
+        line = " ".join(step)
+        is_c = re.search(r"\.cl?\b", line) or not _READS_TRUE.search(line)
+        for name in dict.fromkeys(names) if is_c else ():
+            if re.search(rf"-D ?\w+=\{{{re.escape(name)}\}}", line):
+                message = (
+                    "{%s} gives true or false, and C's #if reads both as 0. {%s:d} gives 1 or 0."
+                )
+                log.warning(message, name, name)
 
 
 def _completed(given: CommandSettings, space: SearchSpace) -> CommandSettings:

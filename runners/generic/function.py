@@ -4,7 +4,7 @@ import hashlib
 import math
 import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from inspect import unwrap
 from types import CodeType
@@ -16,6 +16,7 @@ from runners.processes.programs import LOG_CHARACTERS
 from runners.runner import Outcome, Status
 from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.target import Target
+from search_spaces.values import Originals, restored
 
 Measure = Callable[[Problem, Config], Any]
 
@@ -52,6 +53,7 @@ def own_code(function: Any) -> dict[str, str]:
 @dataclass
 class FunctionRunner(SampledRunner):
     measure: Measure
+    originals: Originals = field(default_factory=dict)
 
     name = "function"
 
@@ -72,7 +74,9 @@ class FunctionRunner(SampledRunner):
 
     def _once(self, problem: Problem, config: Config) -> Reading:
         try:
-            given = self.measure(dict(problem), dict(config))
+            given = self.measure(
+                restored(problem, self.originals), restored(config, self.originals)
+            )
         except (Exception, SystemExit) as error:
             frames = traceback.format_tb(error.__traceback__)[1:]
             summary = traceback.format_exception_only(error)[-1][:LOG_CHARACTERS]

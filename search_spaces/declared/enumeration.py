@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from search_spaces.expressions.tree import Expression, evaluate
+from search_spaces.declared.constraints import Constraint
 
 MOST_LISTED = 2**18
 """A space with more legal configs is sampled."""
@@ -16,18 +16,6 @@ MOST_CELLS = 2**25
 TESTED_AT_ONCE = 2**19
 
 Column = NDArray[Any]
-
-
-@dataclass(frozen=True)
-class Constraint:
-    text: str
-    expression: Expression
-    parameters: frozenset[str]
-
-    def holds(self, values: Mapping[str, Any], shape: tuple[int, ...]) -> Column:
-        result = np.asarray(evaluate(self.expression, values))
-        # A division by zero gives NaN, which differs from itself.
-        return np.broadcast_to(result.astype(bool) & (result == result), shape)
 
 
 @dataclass(frozen=True)

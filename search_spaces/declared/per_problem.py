@@ -13,6 +13,7 @@ from search_spaces.fields import Config, Given, JsonObject, Options, Problem
 from search_spaces.heuristic import Heuristic, Parameters
 from search_spaces.space import Candidates
 from search_spaces.target import Target
+from search_spaces.values import as_stored
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class PerProblemSpace(DeclaredSpace):
         for each in (self._latest, *self._stored):
             if values.keys() <= parameter_names(each.space.definition()):
                 readings.append(each.space.config(values))
-                if readings[-1] == values:
+                if readings[-1] == {name: as_stored(v) for name, v in values.items()}:
                     return readings[-1]
         return readings[0] if readings else super().config(values)
 

@@ -22,6 +22,7 @@ from search_spaces.fields import (
 from search_spaces.files.numbers import parse_number
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target
+from search_spaces.values import problem_value
 
 _TYPES = {kind.__name__: kind for kind in (bool, int, float, str)}
 _LARGEST_EXACT = 2**53
@@ -107,7 +108,7 @@ def parameter_names(definition: JsonObject) -> set[str]:
 
 def rules_of(definition: JsonObject) -> list[Any]:
     """The parts of a definition that bear on which config wins."""
-    parts = ("parameters", "constraints", "listed", "baseline", "is_open")
+    parts = ("parameters", "constraints", "listed", "only_if", "baseline", "is_open")
     return [definition.get(part) for part in parts]
 
 
@@ -133,6 +134,14 @@ def continuing(new: JsonObject, stored: JsonObject) -> dict[str, Any]:
     }
 
 
+def _problem_text(given: Any) -> Any:
+    """A dtype's name, say. Whatever else is no number is parsed as its text."""
+    try:
+        return problem_value(given)
+    except InputError:
+        return given
+
+
 def _problem_fields(columns: Sequence[Sequence[str]]) -> list[Field]:
     return [
         Field(name, _TYPES[kind], partial(_parse, name, _TYPES[kind])) for name, kind in columns
@@ -153,7 +162,8 @@ class RecordedSpace(SearchSpace):
 
     def problem(self, values: Given) -> Problem:
         """A problem may also have the columns that the space had when it was tuned."""
-        given = {name for name, value in values.items() if value not in (None, "")}
+        values = {name: _problem_text(value) for name, value in values.items()}
+        given = {name for name, value in values.items() if value != ""}
         for columns in self._definition.get("earlier_problems", ()):
             if given == {name for name, _ in columns}:
                 return parse_fields(_problem_fields(columns), {n: values[n] for n in given}, "key")

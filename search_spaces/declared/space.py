@@ -7,29 +7,34 @@ from typing import Any
 import numpy as np
 
 from search_spaces.configs import Configs
+from search_spaces.declared.constraints import as_column, base_names, constraints_of, operand
 from search_spaces.declared.declaration import spelling
 from search_spaces.declared.definition import unpacked
-from search_spaces.declared.enumeration import Column, Constraint, Listing, list_legal
+from search_spaces.declared.enumeration import Column, Listing, list_legal
 from search_spaces.declared.recorded import RecordedSpace, plain_value
 from search_spaces.declared.targets import labelled_target
 from search_spaces.errors import InputError, at, unknown
-from search_spaces.expressions.parsing import parse
-from search_spaces.expressions.tree import Expression, all_of, names, substitute
-from search_spaces.fields import Config, Field, JsonObject, Options, Problem, Value
+from search_spaces.expressions.tree import Expression, all_of, names
+from search_spaces.fields import Config, Field, Given, JsonObject, Options, Problem, Value
 from search_spaces.heuristic import Heuristic
 from search_spaces.space import Candidates
 from search_spaces.target import Target
+from search_spaces.values import ABSENT, NONE, as_json, as_stored, shown, tree_of
 
 STEPS_NEAR = (1, 2, 3, 5, 8, 16, 32, 64, 256, 1024, 4096)
 
 
-def as_column(values: Sequence[Value]) -> Column:
-    return np.array(values, dtype=object if any(isinstance(v, str) for v in values) else None)
+def _aliases(values: Sequence[Value]) -> dict[tuple[bool, Value], Value]:
+    """Each value by its spellings. A file may write a tuple as a list, and a dtype as its name."""
+    written = [(each, v) for v in values if tree_of(v) for each in (str(as_json(v)), shown(v))]
+    return {spelling(each): value for each, value in [*written, *((v, v) for v in values)]}
 
 
-def _declared(values: Mapping[tuple[bool, Value], Value], given: Any) -> Value:
-    plain = plain_value(given)
-    return values.get(spelling(given), values.get(spelling(plain), plain))
+def _declared(aliases: Mapping[tuple[bool, Value], Value], given: Any) -> Value:
+    stored = as_stored(given)
+    plain = plain_value(stored)
+    spellings = (spelling(each) for each in (stored, plain, str(as_json(stored))))
+    return next((aliases[each] for each in spellings if each in aliases), plain)
 
 
 class DeclaredSpace(RecordedSpace):
@@ -38,19 +43,33 @@ class DeclaredSpace(RecordedSpace):
     def __init__(self, name: str, definition: JsonObject) -> None:
         super().__init__(name, definition)
         self._values: Mapping[str, Sequence[Value]] = definition["parameters"]
-        self._spellings = {p: {spelling(v): v for v in each} for p, each in self._values.items()}
+        self._spellings = {p: set(map(spelling, each)) for p, each in self._values.items()}
         self.config_fields = [
-            Field(f.name, f.type, partial(_declared, self._spellings[f.name]), "", sparse=True)
+            Field(
+                f.name, f.type, partial(_declared, _aliases(self._values[f.name])), "", sparse=True
+            )
             for f in self.config_fields
         ]
-        trees = {text: parse(text) for text in definition["constraints"]}
-        self._constraints = [
-            Constraint(text, tree, frozenset(names(tree) & self._values.keys()))
-            for text, tree in trees.items()
-        ]
-        self._baseline = self.config(definition["baseline"] or {})
+        conditions = definition.get("only_if", {})
+        self._constraints = constraints_of(definition["constraints"], conditions, self._values)
+        self._baseline = self.config(definition["baseline"]) if definition["baseline"] else {}
         if self._baseline:
             self.heuristics = [Heuristic("baseline", lambda _: {}, lambda *_: self._baseline)]
+
+    def config(self, values: Given) -> Config:
+        """A blank is the empty text, no value or None: the first that its parameter may have."""
+        for name in values.keys() - self._values.keys():
+            raise unknown("config key", name, self._values)
+        config = {}
+        for field in self.config_fields:
+            has = [
+                each for each in ("", ABSENT, NONE) if spelling(each) in self._spellings[field.name]
+            ]
+            given = as_stored(values.get(field.name, ABSENT if ABSENT in has else ""))
+            value = next(iter(has), ABSENT) if given == "" else field.parse(given)
+            if value != ABSENT:
+                config[field.name] = value
+        return config
 
     def target(self, name_or_path: str) -> Target:
         return labelled_target(name_or_path)
@@ -60,10 +79,12 @@ class DeclaredSpace(RecordedSpace):
     ) -> dict[str, Any]:
         """The fields of the problem and the target that an expression names."""
         known = {"target": target.name} | target.figures | problem
-        wanted = sorted(names(expression) - self._values.keys())
+        wanted = sorted(base_names(expression) - self._values.keys())
         for name in wanted:
             if name not in known:
-                raise unknown("name", name, [*self._values, *known])
+                error = unknown("name", name, [*self._values, *known])
+                is_metric = name in ("time", "energy", "power", "memory")
+                raise InputError(f"{error} A metric is limited by bounds.") if is_metric else error
         return {name: known[name] for name in wanted}
 
     def _fixed(self, problem: Problem, target: Target) -> dict[str, Any]:
@@ -75,7 +96,8 @@ class DeclaredSpace(RecordedSpace):
 
     def columns(self, configs: Configs) -> dict[str, Column]:
         """The values of each parameter, for an expression to be evaluated on."""
-        return {
+        lacking = self._values.keys() - configs.columns.keys()
+        return {name: as_column([ABSENT]).repeat(len(configs)) for name in lacking} | {
             name: as_column(configs.labels[name])[codes] if name in configs.labels else codes
             for name, codes in configs.columns.items()
         }
@@ -102,7 +124,7 @@ class DeclaredSpace(RecordedSpace):
 
     def require_a_config(self, problem: Problem) -> None:
         known = {*self._values, *problem}
-        constraints = [c for c in self._constraints if names(c.expression) <= known]
+        constraints = [c for c in self._constraints if base_names(c.expression) <= known]
         if not any(names(c.expression) & problem.keys() for c in constraints):
             return
         named = {name for c in constraints for name in c.parameters} or {next(iter(self._values))}
@@ -125,7 +147,12 @@ class DeclaredSpace(RecordedSpace):
         if self._definition.get("is_open"):
             # These results were imported for a target that no study has declared it on.
             return [""] * len(configs)
-        rows = [{name: v for name, v in row.items() if v != ""} for row in configs.rows()]
+        # An import leaves a blank where a parameter has no value.
+        may_be_blank = {name for name, own in self._spellings.items() if spelling("") in own}
+        rows = [
+            {name: v for name, v in row.items() if v != "" or name in may_be_blank}
+            for row in configs.rows()
+        ]
         reasons = list(map(self._foreign, rows))
         own = [i for i, reason in enumerate(reasons) if not reason]
         rows = [self.config(rows[i]) for i in own]
@@ -144,9 +171,11 @@ class DeclaredSpace(RecordedSpace):
         for name in config.keys() - self._values.keys():
             return f"{name} is not a parameter"
         for name, values in self._spellings.items():
-            value = config.get(name, "")
+            value = config.get(name, ABSENT if spelling("") not in values else "")
             if spelling(value) not in values and config != self._baseline:
-                return f"{name} has no value" if value == "" else f"{name} cannot be {value}"
+                return (
+                    f"{name} cannot be {shown(value)}" if name in config else f"{name} has no value"
+                )
         return ""
 
     def near(
@@ -154,9 +183,11 @@ class DeclaredSpace(RecordedSpace):
     ) -> Sequence[Config]:
         moved = []
         for name, values in self._values.items():
-            here = values.index(config[name]) if config.get(name) in values else 0
+            value = config.get(name, ABSENT)
+            here = values.index(value) if value in values else 0
             places = {here + sign * step for step in STEPS_NEAR for sign in (1, -1)}
             moved += [config | {name: values[p]} for p in sorted(places) if 0 <= p < len(values)]
+        moved = Configs.from_rows(moved).rows()
         reasons = self.reasons(problem, target, options, Configs.from_rows(moved))
         return [each for each, reason in zip(moved, reasons, strict=True) if not reason]
 
@@ -164,8 +195,10 @@ class DeclaredSpace(RecordedSpace):
         self, config: Config, problem: Problem, target: Target, options: Options
     ) -> Expression:
         fixed = {k: v for k, v in self._fixed(problem, target).items() if k not in problem}
+        own = self.config(config)
+        values = fixed | {name: operand(own.get(name, ABSENT)) for name in self._values}
         return all_of(
-            substitute(constraint.expression, fixed | self.config(config))
+            constraint.guard(values)
             for constraint in self._constraints
             if names(constraint.expression) & problem.keys()
         )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from autotune._store.store import Store
 from runners.runner import Status, Trust
 from search_spaces.configs import Floats
 from search_spaces.errors import InputError
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Config, Problem, Value
 
 MOST_NEIGHBOURS = 8
 FEWEST_RESULTS = 3
@@ -96,15 +96,16 @@ class Transfer:
 
     def _respelled(self, configs: Sequence[Config]) -> list[Config]:
         """As the space spells its values today, leaving out any parameter that it has dropped."""
-        fields = self.context.space.config_fields
-        spelled: dict[tuple[str, Any], Any] = {}
-        for field in fields:
-            for value in {config.get(field.name, "") for config in configs}:
-                try:
-                    spelled[field.name, value] = field.parse(value)
-                except InputError:
-                    spelled[field.name, value] = value
-        return [{f.name: spelled[f.name, c.get(f.name, "")] for f in fields} for c in configs]
+        parsers = {field.name: field.parse for field in self.context.space.config_fields}
+
+        @lru_cache(maxsize=None, typed=True)
+        def spelled(name: str, value: Value) -> Any:
+            try:
+                return parsers[name](value)
+            except InputError:
+                return value
+
+        return [{n: spelled(n, v) for n, v in each.items() if n in parsers} for each in configs]
 
 
 def hints_from(neighbours: Sequence[Neighbour], pool: Pool) -> list[Floats]:

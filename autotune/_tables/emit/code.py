@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autotune._tables.description import HOW_IT_CHOOSES, description
+from autotune._tables.emit.values import flattened, in_python, modules_named
 from autotune._tables.names import identifiers
 from autotune._tables.rows import Rule
 from autotune._tables.table import Column, Table
@@ -120,19 +121,22 @@ def as_python(table: Table) -> str:
     expressions = [each for rule in table.rules for each in rule.expressions]
     every = (part for expression in expressions for part in parts(expression))
     called = {part.symbol for part in every if isinstance(part, Operation)} & FUNCTIONS.keys()
-    spellings = identifiers(columns, taken={"problem", *called})
+    spellings = identifiers(columns, taken={"problem", *called, *modules_named(table.rules)})
     used = set().union(*map(names, expressions))
     rules = [rule.renamed(spellings) for rule in table.rules]
     named, conditions = with_named_quantities([rule.when for rule in rules])
     shared, own = _tests(conditions, to_python)
     rows = [
-        _row(rule, tests, [f"{name!r}: {v!r}" for name, v in rule.config.items()], to_python)
+        _row(
+            rule, tests, [f"{name!r}: {in_python(v)}" for name, v in rule.config.items()], to_python
+        )
         for rule, tests in zip(rules, own, strict=True)
     ]
     return _render(
         "py",
         table,
         quantities={name: to_python(value) for name, value in named.items()},
+        modules=modules_named(table.rules),
         helpers=set(map(_PYTHON_HELPERS.get, called)),
         locals=[(spellings[name], column) for name, column in columns.items() if name in used],
         shared=shared,
@@ -152,10 +156,11 @@ def _typed(values: Sequence[Value], declared: str) -> tuple[str, list[Value]]:
 
 def _members(table: Table, rules: Sequence[Rule]) -> dict[str, tuple[str, list[Value]]]:
     """Those of the Config struct, by identifier: the parameters, then what follows from them."""
-    members = {
-        column.name: _typed([r.config.get(column.name, column.default) for r in rules], column.type)
-        for column in table.config_columns
-    }
+    members = {}
+    taken = {column.name for column in table.config_columns}
+    for column in table.config_columns:
+        for name, kind, values in flattened(column, rules, taken):
+            members[name] = _typed(values, kind)
     for name, value in rules[0].derived.items() if rules else ():
         members[name] = _typed([rule.derived[name] for rule in rules], type_of(value))
     return dict(zip(identifiers(members).values(), members.values(), strict=True))

@@ -13,6 +13,7 @@ from autotune._tables.description import (
 )
 from autotune._tables.table import Table
 from search_spaces.files.csv_writing import csv_line
+from search_spaces.values import shown
 
 _HARMLESS = re.compile(r"(?:[\w '%*/+=!.,()>-]|<[ =])*")
 
@@ -26,7 +27,7 @@ def _rows(table: Table) -> Iterator[tuple[str, list[Any]]]:
     """The baseline's row has no values."""
     for rule in table.spelt_rules():
         values = [
-            rule.config.get(column.name, column.default) if rule.config else ""
+            shown(rule.config.get(column.name, column.default)) if rule.config else ""
             for column in table.config_columns
         ]
         values = [str(value).lower() if type(value) is bool else value for value in values]
