@@ -44,8 +44,8 @@ class DeclaredModel:
 
     def _guesses(self, problem: Problem, target: Target, configs: Configs) -> Any:
         if callable(self._model):
-            given = self._space.as_given
-            return [self._model(given(problem), given(config)) for config in configs.rows()]
+            given, rows = self._space.as_given, map(self._space.config, configs.rows())
+            return [self._model(given(problem), given(config)) for config in rows]
         tree = parse_declared(self._model)
         fixed = self._space.fixed_values(tree, problem, target)
         with np.errstate(invalid="ignore"):

@@ -34,10 +34,11 @@ class Configs:
     """The integer columns that a row leaves out where they are 0, as a sparse `Field` is."""
 
     @classmethod
-    def from_rows(cls, rows: Sequence[Config]) -> "Configs":
+    def from_rows(cls, rows: Sequence[Config], missing: str = "") -> "Configs":
+        """`missing` is the label for a parameter that a row lacks."""
         columns, labels = {}, {}
         for name in dict.fromkeys(chain.from_iterable(rows)):
-            values = [row.get(name, ABSENT) for row in rows]
+            values = [row.get(name, missing) for row in rows]
             if any(type(value) is not int for value in values):
                 # The type is part of the key because True == 1 == 1.0.
                 positions: dict[tuple[type, Value], int] = {}
@@ -65,7 +66,7 @@ class Configs:
         """Which of these configs are that one."""
         same = np.ones(len(self), dtype=np.bool_)
         for name, column in self.columns.items():
-            same &= column == self._codes(name, [row.get(name, ABSENT)])[0]
+            same &= column == self._codes(name, [self._value(name, row)])[0]
         return same
 
     def positions(self, rows: Sequence[Config]) -> Ints:
@@ -73,7 +74,7 @@ class Configs:
         if not (rows and len(self)):
             return np.full(len(rows), -1)
         wanted = {
-            name: self._codes(name, [r.get(name, ABSENT) for r in rows]) for name in self.columns
+            name: self._codes(name, [self._value(name, r) for r in rows]) for name in self.columns
         }
         own, others = self._fingerprints(), Configs(wanted)._fingerprints()
         order = np.argsort(own, kind="stable")
@@ -86,17 +87,22 @@ class Configs:
         new = {repr(row): row for row, place in zip(rows, places, strict=True) if place < 0}
         columns, labels = {}, dict(self.labels)
         for name in labels:
-            values = (*labels[name], *(row.get(name, ABSENT) for row in new.values()))
+            values = (*labels[name], *(self._value(name, row) for row in new.values()))
             labels[name] = tuple(value for _, value in dict.fromkeys((type(v), v) for v in values))
         relabelled = replace(self, labels=labels)
         for name, column in self.columns.items():
-            added = relabelled._codes(name, [row.get(name, ABSENT) for row in new.values()])
+            added = relabelled._codes(name, [self._value(name, row) for row in new.values()])
             columns[name] = np.concatenate([column, added])
         return replace(relabelled, columns=columns)
 
+    def _value(self, name: str, row: Config) -> Any:
+        if name in row:
+            return row[name]
+        return ABSENT if ABSENT in self.labels.get(name, ()) else ""
+
     def _codes(self, name: str, values: Sequence[Any]) -> Ints:
         if name in self.sparse:
-            values = [0 if value == ABSENT else value or 0 for value in values]
+            values = [value or 0 for value in values]
         if name not in self.labels:
             return np.array([v if type(v) is int else _NO_CODE for v in values], dtype=np.int64)
         codes = {(type(label), label): code for code, label in enumerate(self.labels[name])}

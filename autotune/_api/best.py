@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from autotune._api.arguments import ranking_of
-from autotune._core.context import Context, TargetName
+from autotune._core.context import AS_TUNED, Context, TargetName
 from autotune._core.plugin import ModelRunner
 from autotune._core.records import Purpose, Record, Source, key
 from autotune._core.results import Result
@@ -15,7 +15,7 @@ from autotune._evidence.weighing import Evidence, weigh
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._tables.table import Table
-from runners.objective import Objective
+from runners.objective import TIME, Objective
 from search_spaces.errors import NoResultError
 from search_spaces.fields import Config, Given, Problem, describe
 
@@ -61,7 +61,11 @@ def best(
         may_guess = not (wanted.bounds and store.records(space, context.target.name, canonical))
         if may_guess and (found := _from_table(store, reader, canonical, failed)):
             return context.with_winner_notes([found])[0]
-        if not context.plugin.model or wanted != Objective():
+        # A built-in model goes on answering for time, whatever else its target was tuned for.
+        is_open = may_guess and ranking == AS_TUNED and not context.space.is_users
+        if not (
+            context.plugin.model and (wanted == Objective() or (is_open and wanted.name != TIME))
+        ):
             known = ", ".join(store.target_names(space))
             for_what = "" if wanted == Objective() else f", for {wanted}"
             raise NoResultError(

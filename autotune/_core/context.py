@@ -17,6 +17,7 @@ from search_spaces.fields import Config, Given, Options, Problem
 from search_spaces.heuristic import Heuristic
 from search_spaces.space import Candidates, SearchSpace
 from search_spaces.target import Target
+from search_spaces.values import ABSENT
 
 TargetName = str | os.PathLike[str]
 
@@ -79,7 +80,8 @@ class Context:
     def reasons(self, problem: Problem, configs: Sequence[Config]) -> list[str]:
         if not configs:
             return []
-        return self.space.reasons(problem, self.target, self.options, Configs.from_rows(configs))
+        columns = Configs.from_rows(configs, ABSENT if self.space.is_declared else "")
+        return self.space.reasons(problem, self.target, self.options, columns)
 
     def legal(self, problem: Problem, configs: Sequence[Config]) -> list[Config]:
         reasons = self.reasons(problem, configs)

@@ -8,7 +8,8 @@ from autotune._core.context import Context
 from autotune._core.records import Entry, Purpose, Source, key
 from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import TIE_MARGIN, Evidence, weigh
-from autotune._search.execution.evaluator import Evaluator, one_batch
+from autotune._search.execution.evaluator import Evaluator
+from autotune._search.execution.steps import one_batch
 from autotune._search.progress import Meter
 from autotune._store.store import Store
 from runners.runner import Trust

@@ -7,7 +7,7 @@ from functools import partial
 
 from autotune._core.records import Purpose, key
 from autotune._evidence.weighing import weigh
-from autotune._search.execution.evaluator import Steps
+from autotune._search.execution.steps import Steps
 from autotune._search.plan import UNLIMITED, Plan
 from autotune._search.problem_search import ProblemSearch
 from autotune._search.remeasuring import remeasuring

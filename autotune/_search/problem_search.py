@@ -12,7 +12,7 @@ from autotune._core.context import Context
 from autotune._core.records import Purpose, Record, Source, digest, key
 from autotune._evidence.failures import standing_failures, vetoed
 from autotune._evidence.weighing import weigh
-from autotune._search.execution.evaluator import Glances, Steps
+from autotune._search.execution.steps import Glances, Steps
 from autotune._search.plan import UNLIMITED, Plan
 from autotune._search.strategies.asker import Asker
 from autotune._search.strategies.pool import Pool

@@ -8,7 +8,7 @@ from autotune._core.records import Purpose, Record, key
 from autotune._evidence.ties import FEWEST_TURNS
 from autotune._evidence.timings import Estimates
 from autotune._evidence.weighing import Evidence, weigh
-from autotune._search.execution.evaluator import Glances, Steps
+from autotune._search.execution.steps import Glances, Steps
 from autotune._search.finals import Finals
 from autotune._search.tuning import Tuning
 from runners.runner import Status

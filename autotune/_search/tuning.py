@@ -10,8 +10,9 @@ from autotune._evidence.declaring import declare_for_study
 from autotune._evidence.identity import source_for
 from autotune._evidence.reader import Reader
 from autotune._evidence.weighing import Evidence, weigh
-from autotune._search.execution.evaluator import Evaluator, Steps
+from autotune._search.execution.evaluator import Evaluator
 from autotune._search.execution.state import StateWatch
+from autotune._search.execution.steps import Steps
 from autotune._search.execution.workers import Workers
 from autotune._search.progress import Meter, Progress
 from autotune._store.store import Store

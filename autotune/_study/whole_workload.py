@@ -7,7 +7,7 @@ from autotune._core.records import Purpose, key
 from autotune._core.results import Result
 from autotune._search import phases
 from autotune._search.answers import cases_of
-from autotune._search.execution.evaluator import Steps
+from autotune._search.execution.steps import Steps
 from autotune._search.plan import Plan
 from autotune._search.tuning import Tuning
 from autotune._search.workload.spending import WorkloadSearch

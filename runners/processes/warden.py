@@ -7,8 +7,10 @@ on a parent's death would reach no grandchild.
 import os
 import sys
 import threading
+import time
 from contextlib import suppress
 
+POLL_S = 0.5
 _PROGRAM = """
 import os, signal, sys
 groups = set()
@@ -56,6 +58,17 @@ def _tell(line: bytes) -> None:
     if _pipe is not None:
         with suppress(BrokenPipeError):
             os.write(_pipe, line)
+
+
+def end_with(parent: int) -> None:
+    """For a pool's worker process, which is in no group of its own for a warden to end."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(POLL_S)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _forget() -> None:

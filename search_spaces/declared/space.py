@@ -96,11 +96,17 @@ class DeclaredSpace(RecordedSpace):
 
     def columns(self, configs: Configs) -> dict[str, Column]:
         """The values of each parameter, for an expression to be evaluated on."""
-        lacking = self._values.keys() - configs.columns.keys()
-        return {name: as_column([ABSENT]).repeat(len(configs)) for name in lacking} | {
-            name: as_column(configs.labels[name])[codes] if name in configs.labels else codes
-            for name, codes in configs.columns.items()
-        }
+        columns = {}
+        for name, own in self._spellings.items():
+            blank = "" if spelling("") in own else ABSENT
+            if name in configs.labels:
+                labels = (blank if label == "" else label for label in configs.labels[name])
+                columns[name] = as_column(labels)[configs.columns[name]]
+            elif name in configs.columns:
+                columns[name] = configs.columns[name]
+            else:
+                columns[name] = as_column([ABSENT]).repeat(len(configs))
+        return columns
 
     @cached_property
     def _listed(self) -> Configs | None:
@@ -160,7 +166,7 @@ class DeclaredSpace(RecordedSpace):
             for i, row, place in zip(own, rows, self._listed.positions(rows), strict=True):
                 if place < 0 and row != self._baseline:
                     reasons[i] = "it is not one of the space's configs"
-        values = self.columns(Configs.from_rows(rows)) | self._fixed(problem, target)
+        values = self.columns(Configs.from_rows(rows, ABSENT)) | self._fixed(problem, target)
         for constraint in self._constraints if rows else ():
             for position in np.flatnonzero(~constraint.holds(values, (len(rows),))):
                 reasons[own[position]] = reasons[own[position]] or f"it breaks {constraint.text}"
@@ -187,8 +193,8 @@ class DeclaredSpace(RecordedSpace):
             here = values.index(value) if value in values else 0
             places = {here + sign * step for step in STEPS_NEAR for sign in (1, -1)}
             moved += [config | {name: values[p]} for p in sorted(places) if 0 <= p < len(values)]
-        moved = Configs.from_rows(moved).rows()
-        reasons = self.reasons(problem, target, options, Configs.from_rows(moved))
+        moved = Configs.from_rows(moved, ABSENT).rows()
+        reasons = self.reasons(problem, target, options, Configs.from_rows(moved, ABSENT))
         return [each for each, reason in zip(moved, reasons, strict=True) if not reason]
 
     def guard(

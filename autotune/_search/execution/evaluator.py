@@ -1,6 +1,7 @@
 """Runs what searches ask for, in parallel if wanted, and commits each result as it arrives."""
 
 import math
+import threading
 import time
 import warnings
 from collections import Counter, deque
@@ -15,20 +16,15 @@ from autotune._evidence.tallies import for_search
 from autotune._search.execution.faults import Attempt, FaultGuard
 from autotune._search.execution.metrics import as_stored, require_bounded_metrics
 from autotune._search.execution.state import StateWatch
+from autotune._search.execution.steps import Glances, OpenSearch, Steps, one_batch
 from autotune._search.execution.workers import Arrivals, Task, Workers
 from autotune._search.progress import Meter
 from autotune._store.store import Store
 from runners.processes.programs import Family
 from runners.runner import Effort, Outcome, Runner, Status
 from search_spaces.errors import NoResultError
-from search_spaces.fields import Config, Problem
+from search_spaces.fields import Problem
 from search_spaces.target import Target
-
-Steps = Generator[Sequence[Config], Sequence[Outcome], None]
-"""One problem's work: it yields batches of configs, and is sent each batch's outcomes.
-
-Their costs are lower when better, whatever the objective. One that breaks a bound has no cost.
-"""
 
 FAILURES_BEFORE_GIVING_UP = 12
 """On one problem, with no success."""
@@ -36,49 +32,22 @@ FAILURES_BEFORE_STOPPING = 48
 """In the whole study, with no success."""
 SEARCHES_PER_JOB = 4
 """Searches kept open in a lane, so that no worker waits for a single search's next batch."""
-
-
-class Glances(list[Config]):
-    """A batch whose configs need only a short look, because whatever matters is timed again."""
-
-
-def one_batch(configs: Sequence[Config]) -> Steps:
-    yield configs
-
-
-@dataclass
-class _OpenSearch:
-    problem: Problem
-    steps: Steps
-    configs: Sequence[Config] = ()
-    outcomes: dict[int, Outcome] = field(default_factory=dict)
-    """Of `configs`, by position, as far as they have arrived."""
-    results: int = 0
-    is_glance: bool = False
-
-    def advance(self) -> bool:
-        """Takes the next batch of configs; false once the search is over."""
-        outcomes = [self.outcomes[position] for position in range(len(self.configs))]
-        try:
-            self.configs = self.steps.send(outcomes) if outcomes else next(self.steps)
-        except StopIteration:
-            return False
-        self.outcomes, self.is_glance = {}, isinstance(self.configs, Glances)
-        return True
+_hushing = threading.Lock()
+"""Warning filters are the whole process's, so two threads must not each restore the other's."""
 
 
 @dataclass
 class _Lane:
     """Searches whose batches were started together."""
 
-    searches: Sequence[_OpenSearch] = ()
+    searches: Sequence[OpenSearch] = ()
     arrivals: Arrivals | tuple[()] = ()
 
 
 def _abandon(lanes: Iterable[_Lane], family: Family) -> None:
     family.stop()
     # joblib would warn that the tasks in flight were wasted.
-    with warnings.catch_warnings(action="ignore"):
+    with _hushing, warnings.catch_warnings(action="ignore"):
         for lane in lanes:
             if isinstance(lane.arrivals, Generator):
                 lane.arrivals.close()
@@ -123,13 +92,32 @@ class Evaluator:
         return not self.runner.policy.predicts and self.workers.shares_out(self.runner)
 
     def drive(self, work: Iterable[tuple[Problem, Steps]], purpose: Purpose, meter: Meter) -> None:
-        """Takes each problem's steps to their end.
+        """Takes each problem's steps to their end."""
+        calls_before = self.calls.total()
+        try:
+            with self.workers.reserved():
+                self._take_turns(work, purpose, meter)
+                if self._guard and self.calls.total() > calls_before:
+                    self._guard.check(self.calls_left, is_over=True)
+        except BaseException:
+            # If it was the database that failed, that is the error to show.
+            with suppress(Exception):
+                self._save_what_was_learned()
+            raise
+        if self.watch and self.calls.total() > calls_before:
+            self.watch.look(self.store)
+            self.store.commit()
 
-        The lanes take turns. A lane's results are committed, its searches choose their next
-        batches, waiting ones take the places of those that ended, and it starts again.
+    def _take_turns(
+        self, work: Iterable[tuple[Problem, Steps]], purpose: Purpose, meter: Meter
+    ) -> None:
+        """The lanes take turns.
+
+        A lane's results are committed, its searches choose their next batches, waiting ones take
+        the places of those that ended, and it starts again.
         """
-        family, calls_before = Family(), self.calls.total()
-        waiting = (_OpenSearch(problem, steps) for problem, steps in work)
+        family = Family()
+        waiting = (OpenSearch(problem, steps) for problem, steps in work)
         lane_count = self.runner.policy.lanes if self._is_parallel else 1
         lanes = deque(_Lane() for _ in range(lane_count))
         try:
@@ -145,17 +133,9 @@ class Evaluator:
                 searches = list(islice(ready, self.width))
                 if searches:
                     lanes.append(_Lane(searches, self._start(searches)))
-            if self._guard and self.calls.total() > calls_before:
-                self._guard.check(self.calls_left, is_over=True)
         except BaseException:
             _abandon(lanes, family)
-            # If it was the database that failed, that is the error to show.
-            with suppress(Exception):
-                self._save_what_was_learned()
             raise
-        if self.watch and self.calls.total() > calls_before:
-            self.watch.look(self.store)
-            self.store.commit()
 
     def _save_what_was_learned(self) -> None:
         self.store.roll_back()
@@ -167,17 +147,17 @@ class Evaluator:
 
     def _works(self, attempt: Attempt) -> bool:
         """A check of the process, whose result is not stored."""
-        search = _OpenSearch(attempt.problem, one_batch(Glances([attempt.config])))
+        search = OpenSearch(attempt.problem, one_batch(Glances([attempt.config])))
         search.advance()
         self.calls[Purpose.REMEASURE] += 1
         self.calls_left -= 1
         ((_, (outcome,)),) = self._start([search])
         return outcome.status == Status.OK
 
-    def _effort(self, search: _OpenSearch) -> Effort:
+    def _effort(self, search: OpenSearch) -> Effort:
         return Effort(search.is_glance, self._leaders.get(key(search.problem), math.inf))
 
-    def _advanced(self, searches: Iterable[_OpenSearch], meter: Meter) -> Iterator[_OpenSearch]:
+    def _advanced(self, searches: Iterable[OpenSearch], meter: Meter) -> Iterator[OpenSearch]:
         """Those that have another batch. The last call that is allowed ends them all."""
         for search in searches:
             if self.calls_left > 0 and search.advance():
@@ -188,12 +168,12 @@ class Evaluator:
             else:
                 meter.finish_problem()
 
-    def _start(self, searches: Sequence[_OpenSearch]) -> Arrivals:
+    def _start(self, searches: Sequence[OpenSearch]) -> Arrivals:
         if self._is_parallel:
             return self.workers.start(list(self._tasks(searches)), self.runner, self.target)
         return self._run_here(searches)
 
-    def _tasks(self, searches: Sequence[_OpenSearch]) -> Iterator[Task]:
+    def _tasks(self, searches: Sequence[OpenSearch]) -> Iterator[Task]:
         """About two for each job, unless the runner's policy wants them smaller."""
         count = sum(len(search.configs) for search in searches)
         usual_size = min(max(1, count // (2 * self.workers.jobs)), self.runner.policy.most_per_task)
@@ -203,7 +183,7 @@ class Evaluator:
                 configs = search.configs[first : first + size]
                 yield Task(number, first, search.problem, configs, self._effort(search))
 
-    def _run_here(self, searches: Sequence[_OpenSearch]) -> Arrivals:
+    def _run_here(self, searches: Sequence[OpenSearch]) -> Arrivals:
         """Each result arrives alone, so that an interrupt loses none. Predictions come at once."""
         for number, search in enumerate(searches):
             runner = self.runner.with_effort(self._effort(search))
@@ -215,7 +195,7 @@ class Evaluator:
                 yield Task(number, position, search.problem, [search.configs[position]]), [outcome]
 
     def _commit(
-        self, search: _OpenSearch, task: Task, outcomes: Sequence[Outcome], purpose: Purpose
+        self, search: OpenSearch, task: Task, outcomes: Sequence[Outcome], purpose: Purpose
     ) -> None:
         source, objective = self._source, self.runner.objective
         if self.watch and not self.calls.total():

@@ -1,5 +1,6 @@
 """An in-memory Optuna study over a pool, driven through ask and tell."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -12,15 +13,23 @@ from optuna.trial import FrozenTrial, Trial, TrialState
 from autotune._search.strategies.pool import Pool
 from autotune._search.strategies.samplers import INDEX, PoolSampler
 
+_verbosities: list[int] = []
+"""Optuna's own level, once for each thread that is keeping it quiet. The last one restores it."""
+_changing = threading.Lock()
+
 
 @contextmanager
 def quiet_optuna() -> Iterator[None]:
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    with _changing:
+        _verbosities.append(_verbosities[0] if _verbosities else optuna.logging.get_verbosity())
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:
         yield
     finally:
-        optuna.logging.set_verbosity(verbosity)
+        with _changing:
+            verbosity = _verbosities.pop()
+            if not _verbosities:
+                optuna.logging.set_verbosity(verbosity)
 
 
 class Asker:

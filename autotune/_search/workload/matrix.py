@@ -8,7 +8,7 @@ import numpy as np
 
 from autotune._core.records import Entry, Purpose, Record, key
 from autotune._evidence.weighing import Evidence, weigh
-from autotune._search.execution.evaluator import Steps
+from autotune._search.execution.steps import Steps
 from autotune._search.progress import Meter
 from autotune._search.strategies.features import coordinates
 from autotune._search.strategies.pool import Pool

@@ -102,8 +102,10 @@ def test_a_study_that_only_fails_stops_early_with_the_first_error(cli, bowl_stud
     assert len(calls()) < 20
 
 
-@pytest.mark.parametrize("sign", [signal.SIGINT, signal.SIGTERM])
-@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize(
+    ("sign", "jobs"),
+    [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGTERM, 2), (signal.SIGHUP, 1)],
+)
 def test_an_interrupt_stops_the_children_and_shows_the_best_so_far(
     bowl_study, spawn, until, is_running, calls, sign, jobs
 ):
@@ -112,7 +114,7 @@ def test_an_interrupt_stops_the_children_and_shows_the_best_so_far(
         open(f"{os.getpid()}.pid", "w"); time.sleep(600)
     """
     study = bowl_study(code)
-    restore = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)  # noqa: E731
+    restore = lambda: signal.signal(sign, signal.SIG_DFL)  # noqa: E731
     run = spawn("-m", "autotune", "run", study, "--jobs", jobs, preexec_fn=restore)
     until(lambda: list(Path().glob("*.pid")))
     run.send_signal(sign)
