@@ -202,7 +202,10 @@ def test_an_earlier_version_is_labelled_and_kept_out_of_a_table(caplog):
             autotune.table("s", target="local")
     stale, fresh, guessed = (autotune.best("s", {"n": n}, target="local") for n in (2, 1, 3))
     assert "earlier version: kernel changed" in stale.notes[0]
-    assert (fresh.notes, guessed.origin, guessed.notes) == ((), "table", stale.notes)
+    assert (fresh.notes, guessed.origin) == ((), "table")
+    label, reach = guessed.notes
+    assert (label,) == stale.notes
+    assert "outside the ranges" in reach
     table = autotune.table("s", target="local")
     assert (table.fitted_problems, table.select(n=2)) == (1, {"tile": 64})
     assert "left out 1 of the problems" in caplog.text
