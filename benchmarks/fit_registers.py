@@ -16,7 +16,7 @@ from search_spaces.mma import registers
 from search_spaces.mma.kernels import kernels
 from search_spaces.mma.space import MmaSpace
 
-FILES = ("compiled.csv", "compiled_two_waves.csv", "compiled_fitted.csv")
+FILES = ("compiled.csv", "compiled_two_waves.csv", "compiled_fitted.csv", "compiled_rdna4.csv")
 SOFTNESS_REGISTERS = 8.0
 FALSE_ALARM_WEIGHT = 2.0
 """A false alarm costs the search a good schedule, while a missed spill is caught by verifying."""

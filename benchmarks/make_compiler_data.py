@@ -58,9 +58,9 @@ def _types(rng: random.Random, target: str) -> dict[str, Any]:
     return row | {"dtype": rng.choice(["f16", "f16", *INTRINSICS[family]])}
 
 
-def draw_schedule(rng: random.Random) -> dict[str, Any]:
+def draw_schedule(rng: random.Random, only: str = "") -> dict[str, Any]:
     """Half of the draws have accumulators that fill 45 to 110% of the registers on offer."""
-    target = rng.choices(list(INTRINSICS), weights=[55, 30, 5, 5, 5])[0]
+    target = only or rng.choices(list(INTRINSICS), weights=[55, 30, 5, 5, 5])[0]
     row, near_limit = _types(rng, target), rng.random() < 0.5
     scaled = row["kind"] == "scaled"
     intrinsic = rng.choice(SCALED if scaled else INTRINSICS[target][row["dtype"]])
@@ -124,14 +124,15 @@ def compile_row(row: dict[str, Any]) -> dict[str, Any]:
     return {"compiled": "timeout" if "timed out" in built.error else "error", "log": built.error}
 
 
-def compiled_rows(rng: random.Random, count: int) -> Iterator[dict[str, Any]]:
+def compiled_rows(rng: random.Random, count: int, only: str) -> Iterator[dict[str, Any]]:
     for _ in range(count):
-        row = draw_schedule(rng)
+        row = draw_schedule(rng, only)
         yield row | compile_row(row)
 
 
-def default_rows(rng: random.Random, count: int) -> Iterator[dict[str, Any]]:
-    targets, batch = [*INTRINSICS, *FAMILY], 20
+def default_rows(rng: random.Random, count: int, only: str) -> Iterator[dict[str, Any]]:
+    targets = [only] if only else [*INTRINSICS, *FAMILY]
+    batch = 20
     for index in range(count // batch):
         name = targets[index % len(targets)]
         for row in [draw_problem(rng, name) for _ in range(batch)]:
@@ -148,6 +149,7 @@ def main() -> None:
     parser.add_argument("kind", choices=["compiled", "defaults"])
     parser.add_argument("--seed", type=int, required=True)
     parser.add_argument("--rows", type=int, required=True)
+    parser.add_argument("--target", choices=list(INTRINSICS), default="", help="draw for this one")
     args = parser.parse_args()
     if args.kind == "compiled":
         draw, columns = compiled_rows, [*PROBLEM, *SCHEDULE, *COMPILED, "log"]
@@ -155,7 +157,7 @@ def main() -> None:
         draw, columns = default_rows, [*PROBLEM, "out_h", "out_w", "taps", *SCHEDULE]
     writer = csv.DictWriter(sys.stdout, columns, extrasaction="ignore", lineterminator="\n")
     writer.writeheader()
-    for row in draw(random.Random(args.seed), args.rows):
+    for row in draw(random.Random(args.seed), args.rows, args.target):
         writer.writerow(row)
         sys.stdout.flush()
 

@@ -14,30 +14,33 @@ from search_spaces.mma.schedules import Schedules
 
 REGISTER_BITS = 32
 GRANULE = 8
+RDNA_LANES = 32
 ONE_FILE = 256
 """Beyond this, CDNA's registers are accumulation registers, which few instructions can use."""
 
 # LLVM hoists reads while there is room, and holds them back under pressure. So each use of
 # registers has two weights: what is taken when there is room, and what cannot be given up.
 TAKEN = {
-    "addressing": 11.49,
-    "accumulators": 1.11,
-    "staging": 1.14,
-    "deep_staging": 0.74,
-    "fragments": 0.45,
-    "dma_fragments": 0.36,
-    "gathered_fragments": 0.6,
-    "split_file": 1.6,
+    "addressing": 11.59,
+    "accumulators": 1.09,
+    "staging": 1.13,
+    "deep_staging": 0.77,
+    "fragments": 0.47,
+    "rdna_fragments": 0.63,
+    "dma_fragments": 0.35,
+    "gathered_fragments": 0.55,
+    "split_file": 1.49,
 }
 NEEDED = {
     "addressing": 0.0,
-    "accumulators": 1.09,
-    "staging": 1.29,
-    "deep_staging": 0.55,
-    "fragments": 0.35,
-    "dma_fragments": 0.34,
-    "gathered_fragments": 0.35,
-    "split_file": 35.75,
+    "accumulators": 1.11,
+    "staging": 1.27,
+    "deep_staging": 0.44,
+    "fragments": 0.34,
+    "rdna_fragments": 0.02,
+    "dma_fragments": 0.32,
+    "gathered_fragments": 0.45,
+    "split_file": 26.01,
 }
 SPILLS_PER_MISSING_REGISTER = 3.7
 
@@ -67,6 +70,7 @@ def uses(schedules: Schedules, transfers: Transfers, most: Ints) -> dict[str, Fl
     bits, copied = schedules.gemm.bits, ~transfers.active
     staging, fragments, gathered = np.zeros((3, len(most)))
     deep = schedules.stages > 2
+    is_rdna = schedules.gpu.subgroup_size == RDNA_LANES
     for operand, tiles, lane in zip(
         schedules.operands,
         (schedules.tiles_m, schedules.tiles_n),
@@ -86,7 +90,8 @@ def uses(schedules: Schedules, transfers: Transfers, most: Ints) -> dict[str, Fl
         "accumulators": schedules.accumulators,
         "staging": staging,
         "deep_staging": staging * deep,
-        "fragments": fragments,
+        "fragments": np.where(is_rdna, 0, fragments),
+        "rdna_fragments": np.where(is_rdna, fragments, 0),
         "dma_fragments": fragments * transfers.active,
         "gathered_fragments": gathered,
         "split_file": (most > ONE_FILE).astype(np.float64),
