@@ -34,19 +34,24 @@ class Sample:
     def take(self, rows: Ints | Bools) -> "Sample":
         return replace(self, configs=self.configs.take(rows), costs=self.costs[rows])
 
+    def residuals(self, predicted: Floats) -> Floats:
+        """Each problem weighs the same, and within it the fast configs weigh most."""
+        weights = np.sqrt(self.costs.min() / self.costs)
+        weights /= weights.sum()
+        error = np.log(predicted / self.costs)
+        return softened(error - SHARED_ERROR_DISCOUNT * (weights @ error), weights)
+
 
 def with_coefficients(target: Target, section: str, values: Mapping[str, float]) -> Target:
     return replace(target, fields={**target.fields, section: {**target.fields[section], **values}})
 
 
-def _residuals(predicted: Floats, measured: Floats) -> Floats:
-    """Each problem weighs the same, and within it the fast configs weigh most."""
-    weights = np.sqrt(measured.min() / measured)
-    weights /= weights.sum()
-    error = np.log(predicted / measured)
-    error -= SHARED_ERROR_DISCOUNT * (weights @ error)
-    softened: Floats = error * np.sqrt(2 * weights / (1 + np.hypot(1, error / OUTLIER_SCALE)))
-    return softened
+def softened(log_errors: Floats, weights: Floats | float) -> Floats:
+    """Residuals whose squares add up to a weighted loss that outliers do not dominate."""
+    residuals: Floats = log_errors * np.sqrt(
+        2 * weights / (1 + np.hypot(1, log_errors / OUTLIER_SCALE))
+    )
+    return residuals
 
 
 def fit(
@@ -58,11 +63,14 @@ def fit(
     separate: Collection[str] = (),
     step: float = 1e-5,
     most_rounds: int = 40,
+    pull: float = PRIOR_PULL,
+    resume: Mapping[str, Coefficients] | None = None,
 ) -> dict[str, Coefficients]:
     """The coefficients for each target that has samples, by its name.
 
     They are pulled gently towards `start`, and shared unless named in `separate`. One that starts
     at zero stays there. A simulator's costs move in jumps, and need a `step` of about 0.1.
+    `resume` is an earlier fit's answer, to carry on from.
     """
     names = sorted({sample.target.name for sample in samples})
     slots = [
@@ -85,10 +93,8 @@ def fit(
             target: with_coefficients(target, section, values(logs, target.name))
             for target in {sample.target for sample in samples}
         }
-        errors = [
-            _residuals(predict(s.problem, targets[s.target], s.configs), s.costs) for s in samples
-        ]
-        return np.concatenate([*errors, PRIOR_PULL * np.array(logs)])
+        errors = [s.residuals(predict(s.problem, targets[s.target], s.configs)) for s in samples]
+        return np.concatenate([*errors, pull * np.array(logs)])
 
     def errors_at(logs: Floats) -> Floats:
         return residuals(tuple(logs))
@@ -97,9 +103,12 @@ def fit(
         moved = [errors_at(logs + nudge) for nudge in step * np.eye(len(logs))]
         return (np.array(moved) - errors_at(logs)).T / step
 
+    first = np.zeros(len(slots))
+    if resume:
+        first = np.log([resume[owner or names[0]][name] / start[name] for name, owner in slots])
     found = least_squares(
         errors_at,
-        np.zeros(len(slots)),
+        first,
         slopes,
         bounds=(-MOST_LOG_CHANGE, MOST_LOG_CHANGE),
         ftol=1e-4,

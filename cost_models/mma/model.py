@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from cost_models.mma.demands import Coefficients, Demands, demands
-from cost_models.mma.rounds import Round, one_round
+from cost_models.mma.coefficients import PRIORS, Coefficients
+from cost_models.mma.demands import Demands, demands
+from cost_models.mma.rounds import Round, Rounds
 from cost_models.model import Breakdown, Term
 from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Configs, Floats, Ints
@@ -15,28 +16,14 @@ from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.mma.kernels import Kernels, identity, kernels
 from search_spaces.target import Target
 
-VERSION = 1
+VERSION = 2
 SECTION = "mma_model"
 STREAM_ORDER = 4
 """How sharply the time bends towards the floor of moving every byte once."""
 CHUNK = 8192
 """Candidates costed at a time, so that the arrays stay in the CPU's cache."""
-
-PRIORS = {
-    "launch_us": 2.5,
-    "matrix_efficiency": 0.85,
-    "lone_wave_lds_slowdown": 2.0,
-    "bank_conflict_share": 0.5,
-    "load_issue_cycles": 8.0,
-    "unused_line_share": 0.5,
-    "l2_bytes_per_cycle": 64.0,
-    "late_read_share": 0.3,
-    "ragged_pass_cycles": 400.0,
-    "spill_cycles": 30.0,
-    "squeeze_cycles": 5.0,
-    "store_cycles": 100.0,
-    "overlap_exponent": 2.0,
-}
+LOOP_PARTS = 3
+"""A pipelined K loop's prologue, body and epilogue. A loop of fewer steps has as many parts."""
 
 _LIMITS = {
     "matrix": "the matrix units",
@@ -53,7 +40,9 @@ class _Estimate:
     resident: Ints
     rounds: Ints
     first_round: Round
+    launch_us: Floats
     busy_us: Floats
+    throttled_us: Floats
     stream_us: float
     total_us: Floats
 
@@ -63,17 +52,32 @@ def estimate(built: Kernels, c: Coefficients) -> _Estimate:
     d, per_cu = demands(built, c), ceil_div(s.workgroups, gpu.cus)
     resident = np.minimum(built.resident_workgroups, per_cu)
     full, left = np.divmod(per_cu, resident)
-    first = one_round(built, d, resident, np.minimum(s.workgroups, resident * gpu.cus), c)
-    running = np.maximum(s.workgroups - full * resident * gpu.cus, 1)
-    last = one_round(built, d, np.maximum(left, 1), running, c)
-    cycles = full * (s.steps * first.step + first.ends) + (left > 0) * (
-        s.steps * last.step + last.ends
-    )
-    busy_us = cycles / (gpu.clock_ghz * 1e3)
+    count = full + (left > 0)
+    rounds = Rounds(built, d, count, c)
+    slots = resident * float(gpu.cus)
+    first = rounds.one(resident.astype(np.float64), np.minimum(s.workgroups, slots))
+    last = rounds.one(np.maximum(left, 1.0), np.maximum(s.workgroups - full * slots, 1))
+    busy_us = (full * first.cycles + (left > 0) * last.cycles) / (gpu.clock_ghz * 1e3)
+    peak_us = s.flops / (gpu.peak_tflops[s.gemm.dtype] * 1e6)
+    throttled_us = c.throttle_share * gpu.throttling * peak_us
     stream_bytes_per_us = gpu.stream_efficiency * gpu.bandwidth_tbps * 1e6
     stream_us = (s.gemm.input_bytes + s.gemm.output_bytes) / stream_bytes_per_us
-    total_us = c.launch_us + (busy_us**STREAM_ORDER + stream_us**STREAM_ORDER) ** (1 / STREAM_ORDER)
-    return _Estimate(d, resident, full + (left > 0), first, busy_us, stream_us, total_us)
+    absent_parts = np.maximum(1 - s.steps / LOOP_PARTS, 0)
+    launch_us = c.launch_us * (1 - min(c.cold_code_share, 1) * absent_parts)
+    kernel_us = ((busy_us + throttled_us) ** STREAM_ORDER + stream_us**STREAM_ORDER) ** (
+        1 / STREAM_ORDER
+    )
+    return _Estimate(
+        demands=d,
+        resident=resident,
+        rounds=count,
+        first_round=first,
+        launch_us=launch_us,
+        busy_us=busy_us,
+        throttled_us=throttled_us,
+        stream_us=stream_us,
+        total_us=launch_us + kernel_us,
+    )
 
 
 class MmaModel:
@@ -107,18 +111,19 @@ class MmaModel:
             ("a step, all overlapped", first.step, "cycles"),
             ("filling the pipeline and storing", first.ends, "cycles"),
             ("all rounds", found.busy_us, "us"),
+            ("lost to a lower clock under load", found.throttled_us, "us"),
             ("moving every byte once", found.stream_us, "us"),
-            ("launch", c.launch_us, "us"),
+            ("launch", found.launch_us, "us"),
         ]
         values = [Term(name, np.asarray(value).item(), unit) for name, value, unit in terms]
-        return Breakdown(_bound(built, found, c), values)
+        return Breakdown(_bound(built, found), values)
 
 
-def _bound(built: Kernels, found: _Estimate, c: Coefficients) -> str:
+def _bound(built: Kernels, found: _Estimate) -> str:
     s, first, d = built.schedules, found.first_round, found.demands
-    if c.launch_us > found.total_us[0] / 2:
+    if found.launch_us[0] > found.total_us[0] / 2:
         return "the launch"
-    if found.stream_us > found.busy_us[0]:
+    if found.stream_us > found.busy_us[0] + found.throttled_us[0]:
         return "memory bandwidth"
     if first.ends[0] > s.steps[0] * first.step[0]:
         return "filling the pipeline and storing the result"

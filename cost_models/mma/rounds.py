@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cost_models.mma.demands import Coefficients, Demands
-from search_spaces.arithmetic import ceil_div
+from cost_models.mma.caches import Caches, Traffic
+from cost_models.mma.coefficients import Coefficients
+from cost_models.mma.demands import Demands
 from search_spaces.configs import Floats, Ints
 from search_spaces.mma.kernels import Kernels
-from search_spaces.mma.problems import ACCUMULATOR_BYTES
 
 USUAL_WAVES_PER_SIMD = 2
 OVERLAP_GROWTH = 0.1
 """The more waves a SIMD can choose from, the better its units overlap. Set by hand, not fitted."""
-SCRATCH_SHARE = 0.5
+SCRATCH_SHARE = 0.25
 """The part of a spill's time that holds L1, rather than waits for it."""
+DMA_SETUP_SLOWDOWN = 3.5
+"""The ratio of instructions before the loop in real assembly, with and without DMA."""
 
 
 @dataclass(frozen=True)
@@ -30,76 +32,85 @@ class Round:
     step: Floats
     ends: Floats
     """Filling the pipeline and storing the result."""
+    cycles: Floats
+    """The whole round."""
 
 
-def _miss_share(kernels: Kernels, running: Ints, c: Coefficients) -> Floats:
-    """The part of the tiles read that no neighbour on the same L2 slice has just read."""
-    s, gpu = kernels.schedules, kernels.schedules.gpu
-    if s.gemm.input_bytes <= gpu.l2_slice_bytes:
-        return np.zeros(len(running))
-    (a, b), (rows, columns) = s.operands, s.grid
-    # Workgroups are numbered along N first, and dealt to the slices in turn.
-    neighbours = np.maximum(running / gpu.l2_slices, 1)
-    batches = np.maximum(running / (rows * columns), 1)
-    a_tiles = np.clip(running / columns, 1, neighbours)
-    b_tiles = np.minimum(batches * columns / np.gcd(columns, gpu.l2_slices), neighbours)
-    # Neighbours drift apart, and a late one finds only what the slice had room to keep.
-    missed = np.zeros(len(running))
-    for tiles, size in ((a_tiles, a.bytes), (b_tiles, b.bytes)):
-        kept = np.minimum(gpu.l2_slice_bytes / (tiles * size * s.steps), 1)
-        missed += size * (tiles + (neighbours - tiles) * (1 - kept) * min(c.late_read_share, 1))
-    share: Floats = missed / (neighbours * (a.bytes + b.bytes))
-    return share
+class Rounds:
+    """What all the rounds of a kernel have in common, which is worked out once."""
 
+    def __init__(self, kernels: Kernels, d: Demands, count: Ints, c: Coefficients) -> None:
+        s, gpu, by_dma = kernels.schedules, kernels.schedules.gpu, kernels.transfers.active
+        self._kernels, self._d, self._count, self._c = kernels, d, count, c
+        self._caches = Caches(kernels, d, c)
+        self._waves = waves = s.subgroups.astype(np.float64)
+        self._own_matrix = d.wave_matrix * np.ceil(waves / gpu.simds)
+        self._own_lds = d.wave_lds_read * waves + d.lds_write
+        self._own_l1 = d.l1 + SCRATCH_SHARE * d.wave_spill * waves
+        self._arithmetic = (
+            np.maximum(self._own_matrix, d.wave_lds_read * waves)
+            + c.lone_wave_lds_slowdown * d.wave_lds_read
+            + d.wave_spill * np.sqrt(waves)
+        )
+        self._stall_share = np.where(by_dma, c.dma_stall_share, c.stall_share)
+        self._copying = np.where(by_dma, 0, d.lds_write) + d.ragged
+        setup = c.setup_cycles * d.wave_loads * np.where(by_dma, DMA_SETUP_SLOWDOWN, 1)
+        self._start = setup + gpu.miss_latency_ns(s.gemm) * gpu.clock_ghz
+        masking = np.where(s.is_masked, c.masked_store_slowdown, 1)
+        self._storing = c.store_cycles * s.accumulators * masking
+        self._draining = s.tile_m * s.tile_n * (s.gemm.result_bytes / gpu.memory_bytes_per_cycle)
 
-def _latency(kernels: Kernels, miss_share: Floats) -> Floats:
-    s, gpu = kernels.schedules, kernels.schedules.gpu
-    cached = s.gemm.input_bytes <= gpu.last_level_cache_bytes
-    miss_ns = gpu.last_level_latency_ns if cached else gpu.memory_latency_ns
-    # Rows shorter than a line find it still in L1 for the next few steps.
-    step_bytes = s.tile_k * s.gemm.bits / 8
-    new_lines = np.minimum(step_bytes / gpu.line_bytes, 1) if all(s.gemm.k_innermost) else 1
-    mean_ns = gpu.l2_latency_ns + miss_share * (miss_ns - gpu.l2_latency_ns)
-    cycles: Floats = new_lines * mean_ns * gpu.clock_ghz
-    return cycles
+    def _chain(self, far: Traffic, resident: Floats, waves_per_simd: Floats) -> Floats:
+        """One step of one workgroup: it issues its loads, meets at a barrier, and multiplies."""
+        d, transfers = self._d, self._kernels.transfers
+        issue = d.l1 + self._stall_share * (far.l2 + far.memory) / resident
+        gaps = self._c.lone_wave_matrix_slowdown * d.wave_matrix
+        arithmetic = self._arithmetic + np.where(waves_per_simd <= 1, gaps, 0)
+        in_turn = issue + far.latency + arithmetic
+        # A copy's loads fly during one step's arithmetic. DMA has a tile in flight for each buffer.
+        copied = issue + np.maximum(arithmetic, far.latency)
+        direct = np.maximum(issue + arithmetic, in_turn / transfers.buffers)
+        overlapped = np.where(transfers.active, direct, copied)
+        chain: Floats = np.where(self._kernels.is_pipelined, overlapped, in_turn) + self._copying
+        return chain
 
+    def _ends(self, resident: Floats, running: Floats) -> Floats:
+        first_tiles = resident * (self._d.l1 + self._d.lds_write)
+        store = np.sqrt(self._storing**2 + (self._draining * running) ** 2)
+        ends: Floats = self._start + first_tiles + store
+        return ends
 
-def _chain(kernels: Kernels, d: Demands, latency: Floats, c: Coefficients) -> Floats:
-    """One step of a workgroup that has the CU to itself, where little overlaps."""
-    s, buffers = kernels.schedules, kernels.transfers.buffers
-    waves, by_dma = s.subgroups, kernels.transfers.active
-    arithmetic = np.maximum(d.wave_matrix * ceil_div(waves, s.gpu.simds), d.wave_lds_read * waves)
-    arithmetic += c.lone_wave_lds_slowdown * d.wave_lds_read + d.wave_spill * np.sqrt(waves)
-    wait = latency / np.maximum(buffers - 1, 1)
-    work = np.where(kernels.is_pipelined, np.maximum(arithmetic, wait), arithmetic + wait)
-    write = d.lds_write * (1 + c.lone_wave_lds_slowdown / waves) * ~by_dma
-    # A wave waits while its copies issue, but direct loads run on beside its arithmetic.
-    alongside = by_dma & kernels.is_pipelined
-    chain: Floats = np.where(alongside, np.maximum(d.l1, work), d.l1 + work) + write + d.ragged
-    return chain
+    def _contention(self, resident: Floats, matrix: Floats, order: Floats) -> Floats:
+        """Other workgroups' use of the CU, as terms of the norm. One's own is in the chain."""
+        # Powers are most of the model's time, so they are taken only where a CU is shared.
+        shared = np.flatnonzero(resident > 1)
+        power = order[shared]
+        others = matrix[shared] ** power - self._own_matrix[shared] ** power
+        own = self._own_lds[shared] ** power + self._own_l1[shared] ** power
+        terms = np.zeros(len(resident))
+        terms[shared] = others + (resident[shared] ** power - 1) * own
+        return terms
 
-
-def one_round(
-    kernels: Kernels, d: Demands, resident: Ints, running: Ints, c: Coefficients
-) -> Round:
-    """With `resident` workgroups on the fullest CU, and `running` on the chip."""
-    s, gpu = kernels.schedules, kernels.schedules.gpu
-    waves, miss_share = s.subgroups, _miss_share(kernels, running, c)
-    waves_per_simd = np.maximum(resident * waves / gpu.simds, 1)
-    order = c.overlap_exponent * (waves_per_simd / USUAL_WAVES_PER_SIMD) ** OVERLAP_GROWTH
-    latency = _latency(kernels, miss_share)
-    chain = _chain(kernels, d, latency, c)
-    own_matrix = d.wave_matrix * ceil_div(waves, gpu.simds)
-    matrix = d.wave_matrix * ceil_div(resident * waves, gpu.simds)
-    own_lds = d.wave_lds_read * waves + d.lds_write
-    own_l1 = d.l1 + SCRATCH_SHARE * d.wave_spill * waves
-    l2 = d.fetched_bytes * running / (gpu.cus * c.l2_bytes_per_cycle)
-    memory = miss_share * s.step_bytes * running / gpu.beyond_l2_bytes_per_cycle
-    # The chain already holds a workgroup's own use of the CU, so only the others' is added.
-    contention = matrix**order - own_matrix**order
-    contention += (resident**order - 1) * (own_lds**order + own_l1**order)
-    step = (chain**order + contention + l2**order + memory**order) ** (1 / order)
-    result_bytes = s.tile_m * s.tile_n * ACCUMULATOR_BYTES * running
-    store = np.hypot(c.store_cycles * s.accumulators, result_bytes / gpu.memory_bytes_per_cycle)
-    ends = gpu.last_level_latency_ns * gpu.clock_ghz + resident * (d.l1 + d.lds_write) + store
-    return Round(chain, matrix, resident * own_lds, resident * own_l1, l2, memory, step, ends)
+    def one(self, resident: Floats, running: Floats) -> Round:
+        """With `resident` workgroups on the fullest CU, and `running` on the chip."""
+        s, far = self._kernels.schedules, self._caches.traffic(running)
+        waves_per_simd = np.maximum(resident * self._waves / s.gpu.simds, 1)
+        order = self._c.overlap_exponent * (waves_per_simd / USUAL_WAVES_PER_SIMD) ** OVERLAP_GROWTH
+        chain, ends = self._chain(far, resident, waves_per_simd), self._ends(resident, running)
+        # After the first round, a workgroup's ends overlap the steps of any others on its CU.
+        exposed = ends / self._count
+        life = chain + (ends - exposed) / s.steps
+        matrix = self._d.wave_matrix * np.ceil(waves_per_simd)
+        contention = self._contention(resident, matrix, order)
+        step = (life**order + contention + np.maximum(far.l2, far.memory) ** order) ** (1 / order)
+        return Round(
+            chain=chain,
+            matrix=matrix,
+            lds=resident * self._own_lds,
+            l1=resident * self._own_l1,
+            l2=far.l2,
+            memory=far.memory,
+            step=step,
+            ends=ends,
+            cycles=s.steps * step + exposed,
+        )

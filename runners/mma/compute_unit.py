@@ -1,17 +1,24 @@
-"""An event simulation of the waves on one CU, queueing for its matrix units, LDS and L1."""
+"""An event simulation of the waves on one CU, queueing for its matrix units, LDS and L1.
+
+Waves of a workgroup that sit side by side on the SIMDs do the same things in the same order, and a
+barrier waits for the last of them. So they are played as one team.
+"""
 
 import heapq
+import math
 from collections.abc import Generator
 from dataclasses import dataclass
 
-from runners.mma.program import Program, Timings
+from runners.mma.program import Program
+from runners.mma.timings import Timings
 
 WARM_UP_STEPS = 2
 TIMED_STEPS = 4
-MOST_SLICES = 2
-"""A step's arithmetic is played in this many pieces at most."""
+SLICES = 2
+"""A step's reads and arithmetic are played in this many pieces, so that they overlap."""
+USUAL_WAVES_PER_SIMD = 2
 
-Wave = Generator[float | None, float, None]
+Team = Generator[float | None, float, None]
 """Yields the time at which it can go on, or None at a barrier, and is sent the time."""
 
 
@@ -20,6 +27,8 @@ class Memory:
     """What lies beyond L1, as one CU sees it while the others work."""
 
     latency_cycles: float
+    backlog_cycles: float
+    """A load's wait behind those of the other CUs."""
     bytes_per_cycle: float
 
 
@@ -37,61 +46,63 @@ class _Unit:
 
 
 class _ComputeUnit:
-    def __init__(self, program: Program, memory: Memory, timings: Timings, simds: int) -> None:
-        self.program, self.memory, self.timings = program, memory, timings
-        self.matrix = [_Unit() for _ in range(simds)]
+    def __init__(
+        self, program: Program, workgroups: int, memory: Memory, timings: Timings, simds: int
+    ) -> None:
+        self.program, self.timings = program, timings
+        self.team_size = size = math.gcd(program.waves, simds)
+        self.matrix = [_Unit() for _ in range(simds // size)]
         self.lds, self.l1, self.l2 = _Unit(), _Unit(), _Unit()
+        self._l2_cycles = size * program.l2_bytes / memory.bytes_per_cycle
+        self._l1_cycles = size * program.l1_cycles + timings.queueing * self._l2_cycles
+        self._wait = memory.latency_cycles * program.round_trips + memory.backlog_cycles
+        crowding = math.sqrt(workgroups * program.waves / simds / USUAL_WAVES_PER_SIMD)
+        port_cycles = program.port_cycles * timings.register_port_share * crowding
+        self._multiply_cycles = program.matrix_cycles + port_cycles
 
     def _request(self, now: float) -> tuple[float, float]:
-        """When the wave has issued its loads, and when their data has come."""
-        p, memory = self.program, self.memory
-        issued = self.l1.serve(
-            now, p.l1_cycles + self.timings.queueing * p.l2_bytes / memory.bytes_per_cycle
-        )
-        streamed = self.l2.serve(now, p.l2_bytes / memory.bytes_per_cycle)
-        return issued, max(issued, streamed) + memory.latency_cycles * p.round_trips
+        """When the team has issued its loads, and when their data has come."""
+        issued = self.l1.serve(now, self._l1_cycles)
+        streamed = self.l2.serve(now, self._l2_cycles)
+        return issued, max(issued, streamed) + self._wait
 
     def _write(self, now: float) -> float:
         p, t = self.program, self.timings
-        written = self.lds.serve(now, p.write_cycles)
+        written = self.lds.serve(now, self.team_size * p.write_cycles)
         return max(written, now + p.write_instructions * t.lds_instruction_cycles)
 
-    def wave(self, matrix: _Unit, ends: list[float] | None) -> Wave:
-        p, t, lds = self.program, self.timings, self.lds
-        slices = min(p.slices, MOST_SLICES)
-        read = p.read_cycles / slices
-        multiply = (
-            p.matrix_cycles / slices
-            + (read + 2 * p.write_cycles / slices * (not p.direct)) * t.register_port_share
-        )
-        issue = p.read_instructions * t.lds_instruction_cycles / slices
+    def team(self, matrix: _Unit, ends: list[float] | None) -> Team:
+        p, t, lds, size = self.program, self.timings, self.lds, self.team_size
+        read, multiply = size * p.read_cycles / SLICES, self._multiply_cycles / SLICES
+        issue = p.read_instructions * t.lds_instruction_cycles / SLICES
         now = yield 0.0
         arrivals = [now] * p.lookahead
         while True:
             issued, arrival = self._request(now)
             arrivals.append(arrival)
             if p.direct:
-                # The loads run on by themselves, and write to LDS without the wave.
-                lds.serve(now, p.write_cycles)
-            else:
+                # The loads write to LDS without the wave, which waits for the oldest of them.
+                lds.serve(now, size * p.write_cycles)
+                yield max(issued, arrivals[-1 - p.lookahead])
+                now = yield None
+            elif p.lookahead:
                 now = yield issued
-            if p.lookahead:
-                now = done = now + p.stall_cycles
             else:
                 now = yield arrival
-                now = yield self._write(now)
-                now = done = (yield None) + p.stall_cycles
-            for _ in range(slices):
+                yield self._write(now)
+                now = yield None
+            now = done = now + p.stall_cycles
+            for _ in range(SLICES):
                 now = yield max(lds.serve(now, read), now + issue)
                 done = matrix.serve(max(now + t.lds_latency_cycles, done), multiply)
             if p.scratch_cycles:
-                done = self.l1.serve(now, p.scratch_cycles) + done - now
+                done += self.l1.serve(now, size * p.scratch_cycles) - now
             if p.lookahead and not p.direct:
                 now = yield None
-                now = yield max(now, done, arrivals[-p.lookahead])
-                now = yield self._write(now)
+                now = yield max(now, done, arrival)
+                yield self._write(now)
             else:
-                now = yield max(done, arrivals[-p.lookahead])
+                yield done
             now = yield None
             if ends is not None:
                 ends.append(now)
@@ -101,18 +112,19 @@ def step_cycles(
     program: Program, workgroups: int, memory: Memory, timings: Timings, simds: int
 ) -> float:
     """The cycles in which `workgroups` that share a CU each advance a step, once they settle."""
-    unit, size = _ComputeUnit(program, memory, timings, simds), program.waves
+    unit = _ComputeUnit(program, workgroups, memory, timings, simds)
+    size = program.waves // unit.team_size
     ends: list[list[float]] = [[] for _ in range(workgroups)]
-    waves = [
-        unit.wave(unit.matrix[i % simds], None if i % size else ends[i // size])
+    teams = [
+        unit.team(unit.matrix[i % len(unit.matrix)], None if i % size else ends[i // size])
         for i in range(workgroups * size)
     ]
-    events = [(next(wave) or 0.0, i) for i, wave in enumerate(waves)]
+    events = [(next(team) or 0.0, i) for i, team in enumerate(teams)]
     waiting, last = [0] * workgroups, WARM_UP_STEPS + TIMED_STEPS
     # Early workgroups run on, so that the late ones are timed under the same contention.
     while True:
         now, i = heapq.heappop(events)
-        until = waves[i].send(now)
+        until = teams[i].send(now)
         if until is not None:
             heapq.heappush(events, (until, i))
             continue

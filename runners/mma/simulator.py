@@ -2,34 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from runners.mma.chip import kernel_cycles
-from runners.mma.program import Timings, programs
+from runners.mma.chip import kernel_us
+from runners.mma.program import programs
+from runners.mma.timings import PRIORS, Timings
 from runners.runner import Outcome, Runner, Trust
 from search_spaces.configs import Configs
 from search_spaces.fields import Config, JsonObject, Problem
 from search_spaces.mma.kernels import identity, kernels
 from search_spaces.target import Target
 
-VERSION = 1
+VERSION = 2
 SECTION = "mma_sim"
-PRIORS = {
-    "launch_us": 2.5,
-    "matrix_efficiency": 0.9,
-    "lds_latency_cycles": 64.0,
-    "lds_instruction_cycles": 8.0,
-    "conflict_cycles": 0.7,
-    "load_issue_cycles": 8.0,
-    "line_cycles": 1.5,
-    "l2_bytes_per_cycle": 48.0,
-    "drift_share": 0.3,
-    "convoy_share": 0.5,
-    "queueing": 1.0,
-    "register_port_share": 0.5,
-    "scratch_cycles": 16.0,
-    "squeeze_cycles": 8.0,
-    "store_cycles": 100.0,
-}
-"""The timings as physical reasoning gives them, where the shipped ones' fit began."""
 
 
 class MmaSimulator(Runner):
@@ -48,6 +31,6 @@ class MmaSimulator(Runner):
         timings = Timings(**target.fields[SECTION])
         built = kernels(problem, target, Configs.from_rows(configs))
         gemm, gpu = built.schedules.gemm, built.schedules.gpu
-        for program in programs(built, timings):
-            cycles = kernel_cycles(program, gemm, gpu, timings)
-            yield Outcome(cost=timings.launch_us + cycles / (gpu.clock_ghz * 1e3))
+        flops = built.schedules.flops.tolist()
+        for program, work in zip(programs(built, timings), flops, strict=True):
+            yield Outcome(cost=kernel_us(program, work, gemm, gpu, timings))

@@ -46,6 +46,10 @@ class Transfers:
         return np.array(["none", "32", "128", "32+128"])[narrow + 2 * (self.wide > 0)]
 
 
+def is_buffered(stages: Ints) -> Bools:
+    return (stages >= min(BUFFERED_STAGES)) & (stages <= max(BUFFERED_STAGES))
+
+
 def _transfer_bytes(schedules: Schedules, bits: int) -> int:
     return schedules.gpu.subgroup_size * bits // 8
 
@@ -101,7 +105,7 @@ def transfers(schedules: Schedules) -> Transfers:
     cuts = any(gemm.k_innermost) and gemm.bits * SWIZZLE_ELEMENTS < WIDE_DMA_BITS
     single = torn | (schedules.wants_swizzle & cuts & (wide > 0)) | (len(reachable) < 2)
     single |= lopsided | (schedules.steps < FEWEST_BUFFERED_STEPS)
-    buffered = active & ~single & np.isin(schedules.stages, BUFFERED_STAGES)
+    buffered = active & ~single & is_buffered(schedules.stages)
     buffers = np.where(buffered, schedules.stages, 1)
     return Transfers(active, torn, active & lopsided, wide, narrow, buffers, gemm.scaled)
 

@@ -76,9 +76,7 @@ def _for_intrinsic(gemm: Gemm, gpu: Gpu, each: Intrinsic, options: Options) -> d
     loads = _loads(gemm, gpu, each, options)
     load, stages = np.array([(LOADS.index(load), stages) for load, stages in loads]).T
     # A lower bound on the LDS, to keep the exact check's arrays short.
-    buffers = np.where(
-        (load > 0) & np.isin(stages, dma.BUFFERED_STAGES) & (not options["load"]), stages, 1
-    )
+    buffers = np.where((load > 0) & dma.is_buffered(stages) & (not options["load"]), stages, 1)
     least_bytes = lines[:, None, None] * (tiles_k[:, None] * buffers * (each.k * gemm.bits // 8))
     hints = np.array(options["waves_per_eu"] or [0])
     fits = np.repeat((least_bytes <= gpu.lds_bytes)[..., None], len(hints), axis=-1)

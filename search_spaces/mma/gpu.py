@@ -12,8 +12,12 @@ from search_spaces.target import Target
 
 WIDE_DMA_BITS = 128
 BANK_BYTES = 4
-LAST_LEVEL_SPEEDUP = 1.5
-"""The last-level cache's bandwidth over memory's. The timings barely constrain it."""
+WIDEST_LDS_READ_BYTES = 16
+PADDED_READ_BANKS = 32
+"""Padded rows are read as pairs of 8 bytes, an instruction that CDNA serves from 32 banks only."""
+LAST_LEVEL_SPEEDUP = 3.2
+"""The last-level cache's bandwidth over memory's: 17 over 5.3 TB/s on AMD's MI300X data sheet."""
+RDNA_LANES = 32
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,11 @@ class Gpu:
     last_level_latency_ns: float
     memory_latency_ns: float
     stream_efficiency: float
+    sustained_share: float
+
+    @property
+    def is_rdna(self) -> bool:
+        return self.subgroup_size == RDNA_LANES
 
     @property
     def has_dma(self) -> bool:
@@ -57,6 +66,16 @@ class Gpu:
         return self.lds_banks * BANK_BYTES
 
     @property
+    def padded_lds_bytes_per_cycle(self) -> int:
+        banks = self.lds_banks if self.is_rdna else min(self.lds_banks, PADDED_READ_BANKS)
+        return banks * BANK_BYTES
+
+    @property
+    def throttling(self) -> float:
+        """The time that a falling clock adds, for each unit of time at the matrix units' peak."""
+        return 1 / self.sustained_share - 1
+
+    @property
     def memory_bytes_per_cycle(self) -> float:
         return self.bandwidth_tbps * 1e3 / self.clock_ghz
 
@@ -64,6 +83,15 @@ class Gpu:
     def beyond_l2_bytes_per_cycle(self) -> float:
         speedup = LAST_LEVEL_SPEEDUP if self.last_level_cache_bytes else 1
         return self.memory_bytes_per_cycle * speedup
+
+    def miss_latency_ns(self, gemm: Gemm) -> float:
+        """Of a load that L2 cannot serve."""
+        is_cached = gemm.input_bytes <= self.last_level_cache_bytes
+        return self.last_level_latency_ns if is_cached else self.memory_latency_ns
+
+    def gathers(self, k_innermost: bool, bits: int) -> bool:
+        """Whether a lane reads an operand's elements from LDS one by one, and packs them."""
+        return not k_innermost and not self.lds_transposes and bits < BANK_BYTES * 8
 
     def issue_cycles(self, each: Intrinsic, dtype: str) -> float:
         """How long an intrinsic holds a SIMD's matrix unit.
@@ -91,6 +119,10 @@ def gpu_of(target: Target) -> Gpu:
         "lds_per_cu_bytes": max(given["lds_per_cu_bytes"], given["lds_bytes"]),
     }
     gpu = Gpu(**{field.name: given[field.name] for field in fields(Gpu)} | derived)
+    if gpu.sustained_share > 1:
+        raise InputError(
+            f"sustained_share is {gpu.sustained_share}, but a share of the peak is 1 at most."
+        )
     for each in gpu.intrinsics:
         for dtype in each.dtypes:
             if not gpu.peak_tflops.get(dtype):

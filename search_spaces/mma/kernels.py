@@ -1,6 +1,7 @@
 """Schedules together with what the compiler will make of them."""
 
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from search_spaces.mma.problems import Gemm
 from search_spaces.mma.schedules import Schedules
 from search_spaces.target import Target
 
-FACTS_VERSION = 1
+FACTS_VERSION = 2
 """Raise it when an estimate changes, so that stored predictions and simulations are retired."""
 
 
@@ -35,7 +36,7 @@ class Kernels:
         fit: Ints = np.minimum(waves // s.subgroups, gpu.lds_per_cu_bytes // self.lds_bytes)
         return fit.clip(min=1)
 
-    @property
+    @cached_property
     def is_pipelined(self) -> Bools:
         """Whether the next step's tiles are fetched during this step's arithmetic."""
         a, b = self.schedules.operands

@@ -105,8 +105,13 @@ class Gemm:
         return self.batch * (self.m // self.taps + self.n) * self.k * self.bits // 8
 
     @property
+    def result_bytes(self) -> int:
+        """Of one element. Unless it is f32, a model's kernel narrows it to 16 bits."""
+        return ACCUMULATOR_BYTES if self.dtype == "f32" else ACCUMULATOR_BYTES // 2
+
+    @property
     def output_bytes(self) -> int:
-        return self.batch * self.m * self.n * ACCUMULATOR_BYTES
+        return self.batch * self.m * self.n * self.result_bytes
 
     @property
     def m_loops(self) -> tuple[int, ...]:

@@ -14,7 +14,6 @@ from search_spaces.mma.schedules import Schedules
 
 REGISTER_BITS = 32
 GRANULE = 8
-RDNA_LANES = 32
 ONE_FILE = 256
 """Beyond this, CDNA's registers are accumulation registers, which few instructions can use."""
 
@@ -70,7 +69,7 @@ def uses(schedules: Schedules, transfers: Transfers, most: Ints) -> dict[str, Fl
     bits, copied = schedules.gemm.bits, ~transfers.active
     staging, fragments, gathered = np.zeros((3, len(most)))
     deep = schedules.stages > 2
-    is_rdna = schedules.gpu.subgroup_size == RDNA_LANES
+    is_rdna = schedules.gpu.is_rdna
     for operand, tiles, lane in zip(
         schedules.operands,
         (schedules.tiles_m, schedules.tiles_n),

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from search_spaces.arithmetic import ceil_div
-from search_spaces.configs import Bools, Configs, Ints
+from search_spaces.configs import Bools, Configs, Floats, Ints
 from search_spaces.fields import choice, integer
 from search_spaces.mma.gpu import Gpu
 from search_spaces.mma.intrinsics import INTRINSIC, intrinsic
@@ -42,6 +42,11 @@ class Operand:
     problem_row_elements: int
     threads: Ints
 
+    @property
+    def pitch_bytes(self) -> int:
+        """From one row to the next, in memory."""
+        return self.problem_row_elements * self.bits // 8
+
     @cached_property
     def elements(self) -> Ints:
         return self.rows * self.row_elements
@@ -70,7 +75,11 @@ class Operand:
         share, spare = np.divmod(self.elements, self.threads)
         width = np.where(spare == 0, np.minimum(share, widest), widest)
         fits = (self.row_elements % width == 0) | (width % self.row_elements == 0)
-        return np.where(fits, width, np.where(spare == 0, 1, np.gcd(self.row_elements, width)))
+        # Few vectors fail to fit, and a common divisor is slow to find.
+        misfits = np.flatnonzero(~fits)
+        common = np.gcd(self.row_elements[misfits], width[misfits])
+        width[misfits] = np.where(spare[misfits] == 0, 1, common)
+        return width
 
     @cached_property
     def copy_passes(self) -> Ints:
@@ -161,11 +170,24 @@ class Schedules:
         return count
 
     @cached_property
-    def is_padded(self) -> Bools:
+    def flops(self) -> Floats:
+        """Of the whole kernel, padding included."""
+        flops: Floats = 2.0 * self.workgroups * self.steps * self.tile_m * self.tile_n * self.tile_k
+        return flops
+
+    @cached_property
+    def is_masked(self) -> Bools:
+        """Whether the result is padded."""
         gemm = self.gemm
         rows = gemm.m_multiple if gemm.is_dynamic("m") else gemm.m
-        spare = (rows % self.tile_m) | (gemm.n % self.tile_n) | (gemm.k % self.tile_k)
-        padded: Bools = (spare != 0) | bool(gemm.open_sizes)
+        spare = (rows % self.tile_m) | (gemm.n % self.tile_n)
+        masked: Bools = (spare != 0) | bool(gemm.open_sizes.strip("k"))
+        return masked
+
+    @cached_property
+    def is_padded(self) -> Bools:
+        gemm = self.gemm
+        padded: Bools = self.is_masked | (gemm.k % self.tile_k != 0) | gemm.is_dynamic("k")
         return padded
 
     @cached_property

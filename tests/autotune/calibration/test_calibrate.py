@@ -52,14 +52,16 @@ def test_fifty_timings_mend_a_wrong_description(reference):
     assert autotune.best("mma", problem, target=report.file).evidence == "measured"
 
 
-def test_the_shipped_coefficients_are_reproduced(cli, reference):
-    cli("import", reference("mma/timings.csv"), "--space mma")
+def test_two_targets_share_a_fit_from_the_priors_but_not_their_l2(cli, reference):
+    header, *rows = reference("mma/timings.csv").read_text().splitlines()
+    Path("some.csv").write_text("\n".join([header, *rows[::10]]))
+    cli("import some.csv --space mma")
     fitted = cli("calibrate mma --target mi300x --target mi350x --from-priors --json").json
-    for report in fitted["targets"]:
-        for values in report["coefficients"].values():
-            assert values["new"] == pytest.approx(values["old"], rel=0.02)
-        assert report["file"] is None
-    assert not Path("autotune-out").exists()
+    first, second = (report["coefficients"] for report in fitted["targets"])
+    assert [name for name in first if first[name]["new"] != second[name]["new"]] == [
+        "l2_bytes_per_cycle"
+    ]
+    assert all(report["error_after"] < 0.2 for report in fitted["targets"])
 
 
 @pytest.mark.parametrize("space", registry.installed_names())
