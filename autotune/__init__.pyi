@@ -50,6 +50,7 @@ from search_spaces.heuristic import Choices as Choices
 from search_spaces.heuristic import Heuristic as Heuristic
 from search_spaces.heuristic import Threshold as Threshold
 from search_spaces.space import Candidates as Candidates
+from search_spaces.space import GainRange as GainRange
 from search_spaces.space import SearchSpace as SearchSpace
 from search_spaces.target import Target as Target
 from search_spaces.workloads import Found as Found

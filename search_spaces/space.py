@@ -33,6 +33,16 @@ class Candidates:
     """Whether there were too many to list, so that these are only some."""
 
 
+@dataclass(frozen=True)
+class GainRange:
+    """Where real measurements put a speed-up that was only estimated."""
+
+    basis: str
+    """A sentence on what the range was checked on, or on why there is none."""
+    low: float | None = None
+    high: float | None = None
+
+
 class SearchSpace(ABC):
     name: str
     unit: str
@@ -46,6 +56,8 @@ class SearchSpace(ABC):
     """The first is the default baseline."""
     config_legend: str = ""
     """How to read `summarize_config`."""
+    doubt_note: str = ""
+    """A sentence on what `doubts` charges for, and how to lift that."""
     is_users: bool = False
     """Whether a user declared or imported it, so that the store keeps its `definition`."""
     is_declared: bool = False
@@ -138,6 +150,17 @@ class SearchSpace(ABC):
         It is above 1 for a config unlike those that the model and simulator were checked on. None
         charges nothing.
         """
+        return None
+
+    def gain_range(
+        self,
+        problem: Problem,
+        target: Target,
+        runner: str,
+        configs: tuple[Config, Config],
+        costs: tuple[float, float],
+    ) -> GainRange | None:
+        """For a config and then its baseline, as costed by the model or simulator of that name."""
         return None
 
     def features(self) -> Sequence[Expression | str]:

@@ -11,11 +11,12 @@ from autotune._core.results import Result
 from autotune._evidence.reader import Reader
 from autotune._evidence.remarks import objective_remarks, rival_remarks, version_remarks
 from autotune._evidence.stored_context import stored_context
-from autotune._evidence.weighing import Evidence, weigh
+from autotune._evidence.weighing import TIE_MARGIN, Evidence, weigh
 from autotune._store.connection import Location
 from autotune._store.store import Store, open_store
 from autotune._tables.table import Table
 from runners.objective import TIME, Objective
+from search_spaces.configs import Configs, Floats
 from search_spaces.errors import NoResultError
 from search_spaces.fields import Config, Given, Problem, describe
 
@@ -119,15 +120,28 @@ def _from_table(store: Store, reader: Reader, problem: Problem, failed: set[str]
 
 
 def from_model(context: Context, problem: Problem, failed: set[str]) -> Result:
-    found, _ = context.ranked(problem, most=len(failed) + 1)
-    configs = [config for config in found.configs.rows() if key(config) not in failed]
+    found, costs = context.ranked(problem)
+    leaders = found.configs.take(slice(len(failed) + 1)).rows()
+    configs = [config for config in leaders if key(config) not in failed]
     if not configs:
         raise NoResultError(
             " ".join(found.notes) if not len(found.configs) else "every candidate failed."
         )
     allowed = {key(configs[0]), key(context.baseline(problem))} - failed
     result = _predicted(context, problem, configs[:1], allowed)
-    return replace(result, origin="model", notes=(*found.notes, *result.notes))
+    notes = [*found.notes, *result.notes]
+    if costs is not None and result.cost:
+        notes += _passed_over(context, problem, found.configs, costs / result.cost)
+    return replace(result, origin="model", notes=tuple(notes))
+
+
+def _passed_over(context: Context, problem: Problem, configs: Configs, shares: Floats) -> list[str]:
+    """Says so if doubt decided the answer. `shares` are the configs' costs over the answer's."""
+    least = shares[context.doubts(problem, configs) > 1].min(initial=1)
+    if least >= 1 - TIE_MARGIN:
+        return []
+    passed = f"A config that seems {1 / least - 1:.0%} faster was passed over."
+    return [f"{passed} {context.space.doubt_note}".strip()]
 
 
 def _predicted(

@@ -21,7 +21,10 @@ def candidates(
     options: Given | None = None,
     db: Location = None,
 ) -> Rows:
-    """Every candidate with its predicted `cost`, best first. Raises NoResultError for none."""
+    """Every candidate with its predicted `cost`, best first. Raises NoResultError for none.
+
+    In a space that charges for `doubt`, the order is that of cost times doubt.
+    """
     with any_space(space, db) as (_, find, plugin_on):
         described = find(target)
         context = Context.of(plugin_on(described), described, options)
@@ -35,7 +38,12 @@ def candidates(
     rows = [context.space.as_given(each | left_out | each) for each in found.configs.rows()]
     predicted = [None] * len(rows) if costs is None else costs.tolist()
     facts = fact_rows(context, canonical, found.configs)
-    return [
+    listed = [
         config | {"cost": cost, "unit": context.space.unit} | estimates | config
         for config, cost, estimates in zip(rows, predicted, facts, strict=True)
     ]
+    if context.space.doubt_note:
+        doubts = context.doubts(canonical, found.configs).tolist()
+        for row, doubt in zip(listed, doubts, strict=True):
+            row["doubt"] = doubt
+    return listed

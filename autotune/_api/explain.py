@@ -10,7 +10,8 @@ from autotune._core.context import Context, TargetName
 from autotune._core.facts import fact_rows
 from autotune._core.plugin import ModelRunner
 from autotune._core.records import Source
-from cost_models.model import Term
+from autotune._core.results import Baseline
+from cost_models.model import CostModel, Term
 from search_spaces.configs import Configs
 from search_spaces.errors import InputError, unknown
 from search_spaces.fields import Config, Facts, Given, Problem
@@ -34,6 +35,14 @@ class Explanation:
     accuracy: str
     bound: str = ""
     terms: Sequence[Term] = ()
+    doubt: float = 1.0
+    """The factor by which the cost counts more when configs are compared."""
+    baseline: Baseline | None = None
+    """The heuristic's choice and its predicted cost, where that is another config."""
+    speedup_low: float | None = None
+    speedup_high: float | None = None
+    speedup_basis: str = ""
+    """These three are as in a `Result`."""
 
 
 def explain(
@@ -67,12 +76,8 @@ def explain(
     trace = known.trace(problem, context.target)
     costed: dict[str, Any] = {"notes": trace}
     if not reason:
-        source = Source.of(ModelRunner(model), context.target)
-        costed = vars(model.explain(problem, context.target, config)) | {
-            "cost": float(model.predict(problem, context.target, configs)[0]),
-            "validated": context.is_validated(problem, source, [config]),
-            "notes": [*trace, *known.notes(problem, context.target, context.options, config)],
-        }
+        costed = _costed(context, model, problem, config)
+        costed["notes"] = [*trace, *costed["notes"]]
     if origin == "model":
         (added,) = known.winner_notes([(problem, config)], context.target, context.options)
         costed["notes"] = [*costed["notes"], *added]
@@ -88,3 +93,38 @@ def explain(
         accuracy=model.accuracy,
         **costed,
     )
+
+
+def _costed(context: Context, model: CostModel, problem: Problem, config: Config) -> dict[str, Any]:
+    """The fields that only a legal config has."""
+    space, target, configs = context.space, context.target, Configs.from_rows([config])
+    source = Source.of(ModelRunner(model), target)
+    cost = float(model.predict(problem, target, configs)[0])
+    doubt = float(context.doubts(problem, configs)[0])
+    notes = list(space.notes(problem, target, context.options, config))
+    if doubt > 1:
+        notes.append(
+            f"In a choice, its cost counts {doubt - 1:.0%} more. {space.doubt_note}".strip()
+        )
+    baseline = _other_baseline(context, model, problem, config)
+    gain = context.gain_range(problem, source, config, cost, baseline)
+    return vars(model.explain(problem, target, config)) | {
+        "cost": cost,
+        "validated": context.is_validated(problem, source, [config]),
+        "notes": notes,
+        "doubt": doubt,
+        "baseline": baseline,
+        "speedup_low": gain.low,
+        "speedup_high": gain.high,
+        "speedup_basis": gain.basis,
+    }
+
+
+def _other_baseline(
+    context: Context, model: CostModel, problem: Problem, config: Config
+) -> Baseline | None:
+    default = context.baseline(problem)
+    if not default or default == config or not context.can_run(problem, default):
+        return None
+    cost = model.predict(problem, context.target, Configs.from_rows([default]))[0]
+    return Baseline(default, float(cost))

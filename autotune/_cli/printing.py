@@ -54,6 +54,18 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:#.3g}"
 
 
+def speedup_range(low: float | None, high: float | None) -> str:
+    return f"{low:.2f}x to {high:.2f}x" if low and high else ""
+
+
+def speedup_rows(ratio: float, default: str, extent: str, basis: str) -> list[list[str]]:
+    """The rows of `best` and `explain` that set a config beside the default's cost."""
+    rows = [["speed-up", f"{ratio:.2f}x over the default's {default}"]]
+    if basis:
+        rows.append(["on hardware", f"{extent}. {basis}" if extent else basis])
+    return rows
+
+
 @contextmanager
 def progress() -> Iterator[Callable[[str, int, int], None]]:
     """Bars on a terminal, and an occasional line in a log."""

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from autotune._cli.coverage_view import print_coverage
-from autotune._cli.printing import number, print_columns
+from autotune._cli.printing import number, print_columns, speedup_range
 from autotune._core import registry
 from autotune._core.results import Result, RunReport, Skipped, TableSummary
 from search_spaces.fields import Config, Problem, describe
@@ -19,6 +19,7 @@ class _Words:
     def __init__(self, name: str) -> None:
         self._space = registry.load(name).space if registry.is_installed(name) else None
         self.legend = self._space.config_legend if self._space else ""
+        self.doubt_note = self._space.doubt_note if self._space else ""
 
     def problem(self, problem: Problem) -> str:
         return self._space.summarize_problem(problem) if self._space else describe(problem)
@@ -44,8 +45,7 @@ def _print_space(report: RunReport, told: Collection[tuple[str, str]]) -> None:
             print(f"{target}: no config{f' for {label}' if label else ''}. {skipped.reason}")
         print()
     _print_notes(marks)
-    legend = "" if report.total else words.legend
-    for line in filter(None, [legend, report.accuracy] if report.results else []):
+    for line in filter(None, _footer(report, words) if report.results else []):
         print(line)
 
 
@@ -71,6 +71,17 @@ def print_run(report: RunReport) -> None:
         print_coverage(coverage)
     for path in report.files:
         print(f"Wrote {path}")
+
+
+def _footer(report: RunReport, words: _Words) -> list[str]:
+    """A source's one figure of error is given only where no row has a range of its own."""
+    has_rows, is_estimated = not report.total, bool(report.accuracy)
+    has_ranges = has_rows and any(result.speedup_basis for result in report.results)
+    return [
+        words.legend if has_rows else "",
+        words.doubt_note if is_estimated else "",
+        "" if has_ranges else report.accuracy,
+    ]
 
 
 def _print_table(table: TableSummary) -> None:
@@ -107,18 +118,22 @@ def _print_target(results: Sequence[Result], words: _Words, marks: dict[str, int
     compared = any(result.baseline for result in shown)
     header = ["name" * any(r.name for r in shown), "problem" * bool(first.problem), "tuned"]
     header += [first.unit, *(text * compared for text in ("default", first.unit, "speed-up"))]
+    header.append("on hardware" if any(result.speedup_basis for result in shown) else "")
     rows = [[*header, "evidence", ""]]
     for result in shown:
         baseline, problem = result.baseline, words.problem(result.problem)
         row = [result.name, problem, words.config(result.config), number(result.cost or 0)]
         row += [words.config(baseline.config), number(baseline.cost)] if baseline else ["", ""]
         row += [f"{result.speedup:.2f}x" if result.speedup else ""]
+        extent = speedup_range(result.speedup_low, result.speedup_high)
+        row.append(extent or ("no range" if result.speedup_basis else ""))
         row += [result.evidence + ", unvalidated" * (not result.validated)]
-        noted = sorted(marks.setdefault(note, len(marks) + 1) for note in result.notes)
+        notes = filter(None, [*result.notes, result.speedup_basis])
+        noted = sorted(marks.setdefault(note, len(marks) + 1) for note in notes)
         rows.append([*row, "".join(f"[{mark}]" for mark in noted)])
         for label, other in result.alternatives.items():
             rows.append(
-                ["", f"  {label}", words.config(other.config), number(other.cost), *[""] * 5]
+                ["", f"  {label}", words.config(other.config), number(other.cost), *[""] * 6]
             )
     print_columns(rows, right=(3, 5, 6))
     if len(results) > len(shown):

@@ -15,7 +15,7 @@ from runners.runner import Trust
 from search_spaces.configs import Configs, Floats
 from search_spaces.fields import Config, Given, Options, Problem
 from search_spaces.heuristic import Heuristic
-from search_spaces.space import Candidates, SearchSpace
+from search_spaces.space import Candidates, GainRange, SearchSpace
 from search_spaces.target import Target
 from search_spaces.values import ABSENT
 
@@ -146,6 +146,22 @@ class Context:
             for result, notes in zip(results, added, strict=True)
         ]
 
+    def gain_range(
+        self,
+        problem: Problem,
+        source: Source,
+        config: Config,
+        cost: float | None,
+        baseline: Baseline | None,
+    ) -> GainRange:
+        """Empty unless the built-in model or simulator claims a gain that the space judges."""
+        is_estimate = source.kind in self.plugin.built_in_runners
+        found = None
+        if is_estimate and cost and baseline and key(config) != key(baseline.config):
+            configs, costs = (config, baseline.config), (cost, baseline.cost)
+            found = self.space.gain_range(problem, self.target, source.kind, configs, costs)
+        return found or GainRange(basis="")
+
     def result(
         self,
         problem: Problem,
@@ -157,6 +173,7 @@ class Context:
     ) -> Result:
         compared = [config, baseline.config] if baseline else [config]
         runner = self.plugin.built_in_runners.get(source.kind)
+        gain = self.gain_range(problem, source, config, cost, baseline)
         return Result(
             target=self.target.name,
             problem=problem,
@@ -170,6 +187,9 @@ class Context:
             source=source.name,
             validated=cost is not None and self.is_validated(problem, source, compared),
             baseline=baseline and replace(baseline, config=self.space.as_given(baseline.config)),
+            speedup_low=gain.low,
+            speedup_high=gain.high,
+            speedup_basis=gain.basis,
             accuracy=runner.accuracy if runner else "",
             notes=tuple(self.space.notes(problem, self.target, self.options, config)),
         )

@@ -47,6 +47,11 @@ class Result:
     """Each metric of the config, where its runner gave several."""
     units: Mapping[str, str] = field(default_factory=dict)
     """Those of the metrics."""
+    speedup_low: float | None = None
+    speedup_high: float | None = None
+    """The range in which hardware confirmed estimates like this speed-up, if it was ever asked."""
+    speedup_basis: str = ""
+    """What that range was checked on, or why there is none. Empty for a measured speed-up."""
 
     @property
     def goal(self) -> str:

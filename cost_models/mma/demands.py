@@ -123,7 +123,7 @@ def demands(kernels: Kernels, c: Coefficients) -> Demands:
     return Demands(
         wave_matrix=multiplying + gathered * c.gather_cycles,
         wave_lds_read=read_bytes / gpu.lds_bytes_per_cycle,
-        lds_write=s.step_bytes * (c.lds_write_share / gpu.lds_bytes_per_cycle),
+        lds_write=s.step_bytes / gpu.lds_bytes_per_cycle * c.lds_write_share,
         wave_loads=loads / s.subgroups,
         l1=np.maximum(fetched / gpu.l1_bytes_per_cycle, loads * c.load_issue_cycles),
         l2_bytes=fetched + c.aliasing_share * aliased,

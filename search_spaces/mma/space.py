@@ -6,18 +6,26 @@ from search_spaces.configs import Array, Configs, Floats
 from search_spaces.errors import at
 from search_spaces.expressions.tree import Constant, Expression, Name, Operation, all_of, compare
 from search_spaces.fields import Config, Given, Options, Problem, describe
-from search_spaces.mma import dma, doubt, enumeration, legality, problems, schedules, table_terms
+from search_spaces.mma import (
+    dma,
+    doubt,
+    enumeration,
+    gains,
+    legality,
+    problems,
+    schedules,
+    table_terms,
+)
 from search_spaces.mma.gpu import gpu_of
 from search_spaces.mma.heuristics import HEURISTICS
 from search_spaces.mma.intrinsics import intrinsic
 from search_spaces.mma.kernels import kernels
 from search_spaces.mma.problems import THIN, Gemm
 from search_spaces.mma.schedules import Schedules
-from search_spaces.space import Candidates, SearchSpace
+from search_spaces.space import Candidates, GainRange, SearchSpace
 from search_spaces.target import Target, built_in_names, load_target, with_defaults
 
 FAMILY = "gpu"
-SMALLEST_TIMED_SIZE = 128
 
 
 def _multiple(name: str, of: int) -> Expression:
@@ -43,6 +51,10 @@ class MmaSpace(SearchSpace):
     heuristics = HEURISTICS
     config_legend = (
         "A schedule reads: tile MxNxK, subgroups MxN, intrinsic MxK, load (*3 for three stages)."
+    )
+    doubt_note = (
+        "A schedule unlike any that was timed must win by a margin. "
+        "The option doubt=ignore lifts that."
     )
 
     def problem(self, values: Given) -> Problem:
@@ -101,17 +113,8 @@ class MmaSpace(SearchSpace):
         return notes
 
     def validated(self, problem: Problem, target: Target, config: Config) -> bool:
-        gemm = Gemm(**problem)
-        return bool(
-            target.fields["timed"]
-            and (gemm.kind, gemm.layout, gemm.batch) == ("gemm", "nt", 1)
-            and gemm.dynamic == problems.STATIC
-            and gemm.dtype != "f32"
-            and min(gemm.m, gemm.n, gemm.k) >= SMALLEST_TIMED_SIZE
-            and (config["load"], config["stages"]) == ("copy", 2)
-            and not intrinsic(config["intrinsic"]).virtual
-            and all(problem[dim] % size == 0 for dim, size in _tile(config).items())
-        )
+        one = Schedules(Gemm(**problem), gpu_of(target), Configs.from_rows([config]))
+        return bool(target.fields["timed"] and doubt.are_like_the_timed(one)[0])
 
     def doubts(
         self, problem: Problem, target: Target, options: Options, configs: Configs
@@ -119,6 +122,22 @@ class MmaSpace(SearchSpace):
         if options["doubt"] == "ignore":
             return None
         return doubt.doubts(Schedules(Gemm(**problem), gpu_of(target), configs))
+
+    def gain_range(
+        self,
+        problem: Problem,
+        target: Target,
+        runner: str,
+        configs: tuple[Config, Config],
+        costs: tuple[float, float],
+    ) -> GainRange:
+        is_named = target.name in built_in_names(FAMILY)
+        if not (is_named and target.fields == load_target(FAMILY, target.name).fields):
+            return GainRange(
+                "No range: gains were checked with the built-in targets' figures only."
+            )
+        pair = Schedules(Gemm(**problem), gpu_of(target), Configs.from_rows(configs))
+        return gains.gain_range(pair, runner, cost_us=costs[0], default_us=costs[1])
 
     def features(self) -> Sequence[Expression]:
         m, n, k, batch = map(Name, ("m", "n", "k", "batch"))

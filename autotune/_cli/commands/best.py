@@ -1,7 +1,7 @@
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
-from autotune._cli.printing import number, print_columns, print_json
+from autotune._cli.printing import number, print_columns, print_json, speedup_range, speedup_rows
 
 _ORIGINS = {
     "cache": "the store",
@@ -52,11 +52,10 @@ def command(
     for name, value in result.metrics.items():
         rows.append([name, f"{number(value)} {result.units[name]}"])
     if result.baseline and result.speedup:
-        gain = (
-            f"{result.speedup:.2f}x over the default's {number(result.baseline.cost)} {result.unit}"
-        )
-        rows += [["default", describe(result.baseline.config)], ["speed-up", gain]]
+        default = f"{number(result.baseline.cost)} {result.unit}"
+        extent = speedup_range(result.speedup_low, result.speedup_high)
+        rows.append(["default", describe(result.baseline.config)])
+        rows += speedup_rows(result.speedup, default, extent, result.speedup_basis)
     rows.append(["from", _ORIGINS[result.origin]])
-    print_columns(
-        [*rows, *(["note", note] for note in filter(None, [*result.notes, result.accuracy]))]
-    )
+    notes = [*result.notes, "" if result.speedup_basis else result.accuracy]
+    print_columns([*rows, *(["note", note] for note in notes if note)])

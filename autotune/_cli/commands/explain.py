@@ -1,7 +1,7 @@
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
-from autotune._cli.printing import number, print_columns, print_json
+from autotune._cli.printing import number, print_columns, print_json, speedup_range, speedup_rows
 
 
 def command(
@@ -31,8 +31,13 @@ def command(
     rows.append(["facts", describe(found.facts)])
     if found.cost is not None:
         evidence = found.evidence + ", unvalidated" * (not found.validated)
-        rows.append(["cost", f"{number(found.cost)} {found.unit}, {evidence}. {found.accuracy}"])
+        accuracy = "" if found.speedup_basis else f". {found.accuracy}"
+        rows.append(["cost", f"{number(found.cost)} {found.unit}, {evidence}{accuracy}"])
         rows.append(["bound by", found.bound])
+    if found.cost and found.baseline:
+        default = f"{number(found.baseline.cost)} {found.unit}"
+        extent = speedup_range(found.speedup_low, found.speedup_high)
+        rows += speedup_rows(found.baseline.cost / found.cost, default, extent, found.speedup_basis)
     print_columns([row for row in [*rows, *(["note", note] for note in found.notes)] if row[1]])
     if found.terms:
         print()

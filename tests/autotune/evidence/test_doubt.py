@@ -31,6 +31,9 @@ class Sizes(autotune.SearchSpace):
     def doubts(self, problem, target, options, configs):
         return np.where(configs.columns["size"] > TIMED, options["charge"], 1.0)
 
+    def gain_range(self, problem, target, runner, configs, costs):
+        return autotune.GainRange(f"By {runner}.", 1.0, costs[1] / costs[0])
+
 
 class Model:
     accuracy = section = ""
@@ -92,3 +95,11 @@ def test_the_baseline_is_never_doubted():
 def test_only_a_real_runner_lifts_the_doubt(tmp_path, runner, size):
     assert study(tmp_path, runner).config == {"size": size}
     assert best()[0] == size
+
+
+@pytest.mark.parametrize(
+    ("runner", "said"), [("sim", (1, 1.25, "By sim.")), ("device", (None, None, ""))]
+)
+def test_any_space_can_give_an_estimated_gain_its_range(tmp_path, runner, said):
+    result = study(tmp_path, runner)
+    assert (result.speedup_low, result.speedup_high, result.speedup_basis) == said
