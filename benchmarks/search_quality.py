@@ -17,6 +17,7 @@ import sqlite3
 import tempfile
 import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +57,7 @@ def tpe(space: Recorded, seed: int) -> list[float]:
     return list(tried.values())
 
 
-def genetic(space: Recorded, seed: int, folder: Path) -> list[float]:
+def by_kernel_tuner(strategy: str, folder: Path, space: Recorded, seed: int) -> list[float]:
     import kernel_tuner
 
     cache = folder / f"{space.name}.json"
@@ -74,7 +75,7 @@ def genetic(space: Recorded, seed: int, folder: Path) -> list[float]:
             restrictions=_listed(space),
             cache=str(cache),
             simulation_mode=True,
-            strategy="genetic_algorithm",
+            strategy=strategy,
             strategy_options={"max_fevals": BUDGET},
             quiet=True,
         )
@@ -148,7 +149,8 @@ def main() -> None:
         tuners: dict[str, Tuner] = {
             "random": at_random,
             "Optuna TPE": tpe,
-            "Kernel Tuner genetic": lambda space, seed: genetic(space, seed, Path(scratch)),
+            "Kernel Tuner genetic": partial(by_kernel_tuner, "genetic_algorithm", Path(scratch)),
+            "Kernel Tuner hybrid_vndx": partial(by_kernel_tuner, "hybrid_vndx", Path(scratch)),
             "guided, cold": guided,
             "guided, other GPUs": with_others(every, Path(scratch), shuffled=False),
             "guided, shuffled": with_others(every, Path(scratch), shuffled=True),
@@ -163,7 +165,7 @@ def main() -> None:
                     ]
                     means = np.mean(runs, axis=1)
                     print(
-                        f"  {label:22}{means.mean(axis=0).round(3)}  {means[:, -1].round(2)}",
+                        f"  {label:26}{means.mean(axis=0).round(3)}  {means[:, -1].round(2)}",
                         flush=True,
                     )
 

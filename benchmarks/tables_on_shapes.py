@@ -1,6 +1,6 @@
-"""Rule tables beside scikit-learn's CART, on Triton matmul timings from an A100.
+"""Tables on Triton timings from an A100 and an H100, and rules beside scikit-learn's CART.
 
-    python -m benchmarks.tables_on_shapes --data DIR [--seeds N] [quality] [sparse] [speed]
+    python -m benchmarks.tables_on_shapes --data DIR [--seeds N] [quality] [sparse] [kinds] [speed]
 
 The timings are Alnis Murtovi's, from AlnisM/autoheuristic-datasets.
 """
@@ -56,12 +56,14 @@ def shares(choose, times):
 
 
 def imported(rows, folder):
+    columns = list(rows[0])
+    problem = columns[: columns.index("block_m")]
     with (folder / "rows.csv").open("w", newline="") as file:
         writer = csv.DictWriter(file, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
     db = folder / "autotune.db"
-    autotune.import_results(file.name, space="matmul", target="a100", problem=PROBLEM, db=db)
+    autotune.import_results(file.name, space="matmul", target="a100", problem=problem, db=db)
     return db
 
 
@@ -134,13 +136,39 @@ def quality(drawn, real, seeds):
     for name, features in PEERS.items():
         show(f"model shapes: {name}", shares(cart(by_problem(drawn), features), by_problem(real)))
     for seed in range(seeds):
-        label = "model shapes: table" + f", other seed {seed}" * bool(seed)
+        label = f"model shapes: table, seed {seed}"
         show(label, shares(table(context, cases, seed), by_problem(real)))
 
 
 def sparse(drawn):
     kept = random.Random(0).sample(drawn, round(len(drawn) * (1 - REMOVED)))
     in_folds(f"five folds, {REMOVED:.0%} removed", kept, by_problem(drawn))
+
+
+def kinds(folder):
+    """What each kind of table states, beside what it gets on a file that it never saw."""
+    for name in ("matmul_a100", "matmul_h100", "attention_a100", "attention_h100"):
+        rows, real = read(folder / f"{name}.csv.gz"), folder / f"{name}_model_shapes.csv.gz"
+        with tempfile.TemporaryDirectory() as scratch:
+            db = imported(rows, Path(scratch))
+            for kind in ("rules", "scored"):
+                learned = autotune.table("matmul", target="a100", kind=kind, db=db)
+                print(
+                    f"{name}, {kind}: states {learned.held_out.geometric_mean:.3f} held out, "
+                    f"and {learned.share_beyond:.3f} beyond its range",
+                    flush=True,
+                )
+                if real.exists():
+                    on_model_shapes(learned, by_problem(read(real)))
+
+
+def on_model_shapes(learned, times):
+    def named(problem):
+        return dict(zip(PROBLEM, problem, strict=True))
+
+    outside = sum(not learned.spans(named(problem)) for problem in times)
+    found = shares(lambda problem: key(learned.select(**named(problem))), times)
+    show(f"  {len(times)} model shapes, {outside} outside its range", found)
 
 
 def speed(drawn):
@@ -161,13 +189,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--seeds", type=int, default=1)
-    parser.add_argument("parts", nargs="*", default=["quality", "sparse", "speed"])
+    parser.add_argument("parts", nargs="*", default=["quality", "sparse", "kinds", "speed"])
     arguments = parser.parse_args()
     drawn = read(arguments.data / "shapes" / "matmul_a100.csv.gz")
     real = read(arguments.data / "shapes" / "matmul_a100_model_shapes.csv.gz")
     parts = {
         "quality": lambda: quality(drawn, real, arguments.seeds),
         "sparse": lambda: sparse(drawn),
+        "kinds": lambda: kinds(arguments.data / "shapes"),
         "speed": lambda: speed(drawn),
     }
     for part in arguments.parts:
