@@ -1,8 +1,10 @@
 """Spells data in a way that is the same in every process."""
 
+import marshal
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from enum import Enum
 from io import IOBase
 from pathlib import PurePath
@@ -17,6 +19,9 @@ SCALARS = (str, bytes, int, float, complex, type(None), range, Enum, PurePath, n
 COLLECTIONS = (list, tuple, deque, set, frozenset, dict)
 SAMPLED_ELEMENTS = 2**16
 LONGEST_KEY = 60
+LONGEST_SPELT = 256
+UNSHARED_MARSHAL = 2
+"""Later versions of that format depend on which values are the same object."""
 
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}|\bid=|\bhandle\b", re.IGNORECASE)
 _STATEFUL_MODULES = {
@@ -33,6 +38,10 @@ def spelt(value: Any) -> str:
     """A scalar, or collections of scalars. It copies those, as a thread may be changing them."""
     if isinstance(value, SCALARS):
         return repr(value)
+    if isinstance(value, COLLECTIONS) and len(value) > LONGEST_SPELT:
+        # A table of timings may hold a million numbers, and is read again after every round.
+        with suppress(ValueError):
+            return short_digest(marshal.dumps(value, UNSHARED_MARSHAL))
     if isinstance(value, dict):
         return f"{{{sorted(map(spelt, list(value.items())))}}}"
     if isinstance(value, set | frozenset):

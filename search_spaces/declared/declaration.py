@@ -24,7 +24,7 @@ Model = str | Callable[[Problem, Config], float]
 
 def spelling(value: Any) -> tuple[bool, Value]:
     """Equal for `64`, `64.0` and `"64"`, but not for `1` and `True`, or `"1.1"` and `"1.10"`."""
-    plain = exact_value(as_stored(value))
+    plain = value if type(value) is int else exact_value(as_stored(value))
     return isinstance(plain, bool), plain
 
 

@@ -31,6 +31,8 @@ def _aliases(values: Sequence[Value]) -> dict[tuple[bool, Value], Value]:
 
 
 def _declared(aliases: Mapping[tuple[bool, Value], Value], given: Any) -> Value:
+    if type(given) is int and spelling(given) in aliases:
+        return aliases[spelling(given)]
     stored = as_stored(given)
     plain = plain_value(stored)
     spellings = (spelling(each) for each in (stored, plain, str(as_json(stored))))
@@ -44,6 +46,10 @@ class DeclaredSpace(RecordedSpace):
         super().__init__(name, definition)
         self._values: Mapping[str, Sequence[Value]] = definition["parameters"]
         self._spellings = {p: set(map(spelling, each)) for p, each in self._values.items()}
+        self._blanks = {
+            name: [each for each in ("", ABSENT, NONE) if spelling(each) in own]
+            for name, own in self._spellings.items()
+        }
         self.config_fields = [
             Field(
                 f.name, f.type, partial(_declared, _aliases(self._values[f.name])), "", sparse=True
@@ -62,9 +68,7 @@ class DeclaredSpace(RecordedSpace):
             raise unknown("config key", name, self._values)
         config = {}
         for field in self.config_fields:
-            has = [
-                each for each in ("", ABSENT, NONE) if spelling(each) in self._spellings[field.name]
-            ]
+            has = self._blanks[field.name]
             given = as_stored(values.get(field.name, ABSENT if ABSENT in has else ""))
             value = next(iter(has), ABSENT) if given == "" else field.parse(given)
             if value != ABSENT:
@@ -177,7 +181,7 @@ class DeclaredSpace(RecordedSpace):
         for name in config.keys() - self._values.keys():
             return f"{name} is not a parameter"
         for name, values in self._spellings.items():
-            value = config.get(name, ABSENT if spelling("") not in values else "")
+            value = config.get(name, "" if "" in self._blanks[name] else ABSENT)
             if spelling(value) not in values and config != self._baseline:
                 return (
                     f"{name} cannot be {shown(value)}" if name in config else f"{name} has no value"

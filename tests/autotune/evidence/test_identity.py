@@ -169,6 +169,15 @@ def test_state_that_changes_as_it_runs_does_not_defeat_the_cache(caplog):
     assert tune(measure, problem={"n": 1}).best.config == {"tile": 64}
 
 
+def test_one_entry_of_a_large_table_is_part_of_it():
+    def evaluated(last):
+        table = {(tile, "f16"): 1.0 + tile for tile in range(5000)} | {"last": last}
+        space = autotune.Space("looked_up", {"tile": [1, 2]})
+        return autotune.tune(space, lambda _, config: table[config["tile"], "f16"]).evaluated
+
+    assert [evaluated(last) > 0 for last in (1, 1, 2)] == [True, False, True]
+
+
 def test_what_an_object_keeps_of_its_results_is_no_part_of_it():
     tuner = Bench(old)
     tuner.result = tune(tuner.measure)
