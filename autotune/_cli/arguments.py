@@ -20,6 +20,7 @@ Targets = Annotated[
 Database = Annotated[
     str | None, Option("--db", metavar="PATH_OR_URL", help="Else $AUTOTUNE_DB, else autotune.db.")
 ]
+EveryRow = Annotated[bool, Option("--all", help="Show every row and every note.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Jobs = Annotated[int, Option("--jobs", metavar="N", help="Evaluations to run at once.")]
 Folder = Annotated[str, Option("--out", metavar="DIR", help="Where files are written.")]

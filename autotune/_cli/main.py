@@ -15,6 +15,7 @@ import typer
 from typer.core import TyperCommand, TyperOption
 
 from autotune._cli import commands
+from autotune._cli.screen import say
 from search_spaces.errors import InputError, NoResultError
 
 NO_RESULT, BAD_INPUT = 1, 2
@@ -67,13 +68,22 @@ def _application(first_word: str) -> typer.Typer:
     return app
 
 
-class _ToStandardError(logging.Handler):
+class _Notes(logging.Handler):
+    """Says each once, on standard error."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"note: {record.getMessage()}", file=sys.stderr)
+        note = record.getMessage()
+        if note not in self._said:
+            self._said.add(note)
+            say(f"note: {note}", sys.stderr)
 
 
 def _fail(message: object, status: int) -> NoReturn:
-    print(f"{'error' if status == BAD_INPUT else 'no result'}: {message}", file=sys.stderr)
+    say(f"{'error' if status == BAD_INPUT else 'no result'}: {message}", sys.stderr)
     sys.exit(status)
 
 
@@ -94,7 +104,7 @@ def _as_interrupts(*signs: signal.Signals) -> Iterator[None]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    log, handler = logging.getLogger("autotune"), _ToStandardError()
+    log, handler = logging.getLogger("autotune"), _Notes()
     log.addHandler(handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Data is UTF-8 whatever the locale, so that any name can be printed and read back.

@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,18 +35,6 @@ def print_csv(rows: Sequence[Mapping[str, Any]]) -> None:
     columns = list(dict.fromkeys(name for row in rows for name in row))
     sys.stdout.write(csv_line(columns))
     sys.stdout.writelines(csv_line(_cell(row.get(name)) for name in columns) for row in rows)
-
-
-def print_columns(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> None:
-    """Aligned columns that are never cut or wrapped. Empty ones are left out."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (
-            cell.rjust(width) if position in right else cell.ljust(width)
-            for position, (cell, width) in enumerate(zip(row, widths, strict=True))
-            if width
-        )
-        print("  ".join(cells).rstrip())
 
 
 def number(value: float) -> str:

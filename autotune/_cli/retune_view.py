@@ -3,10 +3,17 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from autotune._cli.printing import print_columns
+from autotune._cli.screen import print_columns, say, width
 from autotune._evidence.weighing import TIE_MARGIN
 from autotune._retune.results import Change, Retuned, RetuneReport
 from search_spaces.heuristic import NEVER, in_words
+
+
+def _evidence(result: Retuned) -> str:
+    share = " in part," if len(result.sources) > 1 else ""
+    doubt = "" if result.validated else ", unvalidated"
+    return f"{result.evidence}{share} by {' and '.join(result.sources)}{doubt}"
+
 
 _FIGURES: dict[str, Callable[[Retuned], str]] = {
     "speed-up": lambda each: f"{each.speedup:.3f}x",
@@ -18,10 +25,7 @@ _FIGURES: dict[str, Callable[[Retuned], str]] = {
         f"{sum(p.old.config != p.new.config for p in each.problems)} of {len(each.problems)}"
     ),
     "optimum": lambda each: "exact" if each.exact else "searched",
-    "evidence": lambda each: (
-        f"{each.evidence}{' in part,' * (len(each.sources) > 1)} by {' and '.join(each.sources)}"
-        + ", unvalidated" * (not each.validated)
-    ),
+    "evidence": _evidence,
 }
 
 
@@ -32,11 +36,21 @@ def _change(change: Change | None) -> str:
     span = f"{in_words(change.low)} to {in_words(change.high)}"
     if change.high == NEVER:
         span = f"{in_words(change.low)} or more" if change.low else "any"
-    return f"{in_words(change.old)} {new}" + f" [{span}]" * (change.low != change.high)
+    values = f"{in_words(change.old)} {new}"
+    return values if change.low == change.high else f"{values} [{span}]"
+
+
+def _headline(result: Retuned) -> str:
+    gain = f"{result.target}: the new values gain {result.speedup:.2f}x"
+    if result.held_out_speedup is not None:
+        gain += f", and {result.held_out_speedup:.2f}x on held-out problems"
+    return gain
 
 
 def print_retune(report: RetuneReport) -> None:
     results = report.targets
+    if width() is not None:
+        say("\n".join(map(_headline, results)) + "\n")
     names = list(dict.fromkeys(name for each in results for name in each.parameters))
     shown = [
         n for n in names if any(n in r.parameters and r.parameters[n].matters for r in results)
@@ -45,13 +59,13 @@ def print_retune(report: RetuneReport) -> None:
     rows += [[name, *(_change(each.parameters.get(name)) for each in results)] for name in shown]
     rows.append([""] * len(rows[0]))
     rows += [[label, *map(figure, results)] for label, figure in _FIGURES.items()]
-    print_columns(rows)
-    print("\nOld -> new [values that are as good]. A tie keeps the old value.")
+    print_columns(rows, headed=True)
+    say("\nOld -> new [values that are as good]. A tie keeps the old value.")
     if idle := [name for name in names if name not in shown]:
         listed = ", ".join(idle) if len(idle) <= 4 else f"{len(idle)} other parameters"
-        print(f"No effect on these problems: {listed}.")
+        say(f"No effect on these problems: {listed}.")
     for line in dict.fromkeys(_remarks(results)):
-        print(line)
+        say(line)
     for path in report.files:
         print(f"Wrote {path}")
 

@@ -31,6 +31,9 @@ class Gain:
     ruled: float | None
     """Under the table's choice, where its cost is known."""
     tip: str
+    on_hardware: tuple[float, float] | None
+    """The range in which hardware confirmed estimates like this one."""
+    basis: str
 
 
 @dataclass(frozen=True)
@@ -68,7 +71,12 @@ def gains(data: TargetData) -> Gains:
             # A config that looks cheaper than the winner lost to it on a tie, so it gains no more.
             ruled = min(before.cost / pick.cost, tuned) if pick.cost else None
             tip = "{}\nfrom {}\nto {}".format(label, *costs)
-            found.append(Gain(label, entry.count, tuned, ruled, tip))
+            result = evidence.result(data.context, entry.problem)
+            extent = None
+            if result.speedup_low and result.speedup_high:
+                extent = (result.speedup_low, result.speedup_high)
+                tip += f"\non hardware: {extent[0]:.2f}\u00d7 to {extent[1]:.2f}\u00d7"
+            found.append(Gain(label, entry.count, tuned, ruled, tip, extent, result.speedup_basis))
     over = "the baseline" if has_baseline else "the best single config"
     return Gains(over, sorted(found, key=lambda gain: gain.tuned))
 
@@ -87,7 +95,12 @@ def _bars(each: Sequence[Gain], scale: Scale) -> Plot:
         for number, line in enumerate(lines):
             down = LINE_HEIGHT * (number - (len(lines) - 1) / 2)
             plot.text((scale.low, middle), line, "end label", (-8, 4 + down))
-        plot.text((max(gain.tuned, 1), middle), f"{gain.tuned:.2f}\u00d7", "value", (10, 4))
+        ends = gain.on_hardware or ()
+        if ends:
+            plot.line([(end, middle) for end in ends], "range")
+        plot.text(
+            (max([gain.tuned, 1, *ends]), middle), f"{gain.tuned:.2f}\u00d7", "value", (10, 4)
+        )
         if gain.ruled:
             plot.dot((gain.ruled, middle), "second ringed", f"the table: {times(gain.ruled)}")
     plot.upright(1, "reference")
@@ -106,6 +119,8 @@ def _curve(each: Sequence[Gain], scale: Scale) -> Plot:
     ends = [(len(each), each[-1].tuned), (len(each), 1), (0, 1)]
     plot.area([*((row, gain.tuned) for row, gain in shown), *ends], "main faint")
     for row, gain in shown:
+        if gain.on_hardware:
+            plot.line([(row + 0.5, end) for end in gain.on_hardware], "range faint")
         if gain.ruled:
             plot.dot((row + 0.5, gain.ruled), "second light", gain.tip, 2.4)
     plot.line([*((row, gain.tuned) for row, gain in shown), ends[0]], "main")
@@ -118,6 +133,8 @@ def card(data: TargetData, found: Gains) -> Card:
     if not found.each:
         return Card(title, "No problem has two costs to compare.", wide=True)
     values = [1, *(v for gain in found.each for v in (gain.tuned, gain.ruled) if v)]
+    ends = [end for gain in found.each for end in gain.on_hardware or ()]
+    values += ends
     values.append(max(values) * (max(values) / min(values)) ** 0.03)
     scale = Scale.over(f"speed-up, {data.evidence}", values, 10, times)
     plot = (_bars if len(found.each) <= MOST_BARS else _curve)(found.each, scale)
@@ -129,4 +146,7 @@ def card(data: TargetData, found: Gains) -> Card:
         lead += f" On {missing:,} more, {found.over} has no cost."
     if data.context.heuristic and not any(case.evidence.baseline for case in data.cases):
         lead += " The baseline cannot run on any of them, or was not measured."
-    return Card(title, lead, [plot], wide=True)
+    if ends:
+        plot.legend.append(("range", "what to expect on hardware"))
+    bases = dict.fromkeys(gain.basis for gain in found.each if gain.basis)
+    return Card(title, " ".join([lead, *sorted(bases)]), [plot], wide=True)

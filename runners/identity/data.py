@@ -38,7 +38,7 @@ def spelt(value: Any) -> str:
     """A scalar, or collections of scalars. It copies those, as a thread may be changing them."""
     if isinstance(value, SCALARS):
         return repr(value)
-    if isinstance(value, COLLECTIONS) and len(value) > LONGEST_SPELT:
+    if isinstance(value, dict | list | tuple) and len(value) > LONGEST_SPELT:
         # A table of timings may hold a million numbers, and is read again after every round.
         with suppress(ValueError):
             return short_digest(marshal.dumps(value, UNSHARED_MARSHAL))

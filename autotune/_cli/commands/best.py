@@ -1,7 +1,8 @@
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
-from autotune._cli.printing import number, print_columns, print_json, speedup_range, speedup_rows
+from autotune._cli.printing import number, print_json, speedup_range, speedup_rows
+from autotune._cli.screen import print_columns
 
 _ORIGINS = {
     "cache": "the store",
@@ -43,9 +44,9 @@ def command(
         return
     rows = [["config", describe(result.config)]]
     if result.cost is not None:
-        evidence = f"{result.evidence} by {result.source}" + ", unvalidated" * (
-            not result.validated
-        )
+        evidence = f"{result.evidence} by {result.source}"
+        if not result.validated:
+            evidence += ", unvalidated"
         rows.append(["cost", f"{number(result.cost)} {result.unit}, {evidence}"])
     if result.goal:
         rows.append(["goal", result.goal])

@@ -4,7 +4,8 @@ from typer import Option
 
 import autotune
 from autotune._cli import arguments
-from autotune._cli.printing import print_columns, print_json
+from autotune._cli.printing import print_json
+from autotune._cli.screen import print_columns, say
 
 
 def command(
@@ -29,11 +30,11 @@ def command(
         print_json({"targets": reports})
         return
     for each in reports:
-        print(f"{each.target}: the {runner}, on {each.results} results of {each.problems} problems")
+        say(f"{each.target}: the {runner}, on {each.results} results of {each.problems} problems")
         rows = [[name, f"{v['old']:g}", f"{v['new']:g}"] for name, v in each.coefficients.items()]
         print_columns([["coefficient", "old", "new"], *rows], right=(1, 2))
-        print(
+        say(
             f"Median error on held-out {each.held_out}: "
             f"{each.error_before:.1%} before, {each.error_after:.1%} after."
         )
-        print(f"Wrote {each.file}\n" if each.file else "No improvement, so no file is written.\n")
+        say(f"Wrote {each.file}\n" if each.file else "No improvement, so no file is written.\n")

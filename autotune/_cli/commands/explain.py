@@ -1,7 +1,8 @@
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
-from autotune._cli.printing import number, print_columns, print_json, speedup_range, speedup_rows
+from autotune._cli.printing import number, print_json, speedup_range, speedup_rows
+from autotune._cli.screen import print_columns
 
 
 def command(

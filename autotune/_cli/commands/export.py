@@ -5,6 +5,7 @@ from typer import Option
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
+from autotune._cli.screen import say
 
 _OUT = ".csv, .json for T4, .db for Optuna's SQLite storage, or .log for its journal."
 
@@ -22,4 +23,4 @@ def command(
     KEY=VALUE pairs pick one problem.
     """
     count = autotune.export(space, pairs(problem), out=out, target=target, source=source, db=db)
-    print(f"Wrote {count} results to {out}")
+    say(f"Wrote {count} results to {out}")

@@ -6,6 +6,7 @@ import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
 from autotune._cli.printing import print_json
+from autotune._cli.screen import say
 
 
 def command(
@@ -48,7 +49,7 @@ def command(
     if as_json:
         print_json(report)
     else:
-        print(
+        say(
             f"{report.added} results added for {', '.join(report.targets)}; "
             f"{report.already_stored} were already stored. {report.failed} record a failure."
         )

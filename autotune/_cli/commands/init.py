@@ -4,6 +4,7 @@ from typer import Argument
 
 import autotune
 from autotune._cli import arguments
+from autotune._cli.screen import say
 
 
 def command(
@@ -14,4 +15,4 @@ def command(
     files = autotune.init(name, out=out)
     for path in files:
         print(f"Wrote {path}")
-    print(f"Next: autotune run {files[0]}")
+    say(f"Next: autotune run {files[0]}")

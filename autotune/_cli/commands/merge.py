@@ -4,10 +4,11 @@ from typer import Argument
 
 import autotune
 from autotune._cli import arguments
+from autotune._cli.screen import say
 
 
 def command(
     others: Annotated[list[str], Argument(metavar="PATH_OR_URL...")], db: arguments.Database = None
 ) -> None:
     """Add other databases' results to this one."""
-    print(f"{autotune.merge(*others, db=db)} results added.")
+    say(f"{autotune.merge(*others, db=db)} results added.")

@@ -4,7 +4,8 @@ from typer import Option
 
 import autotune
 from autotune._cli import arguments
-from autotune._cli.printing import print_columns, print_json
+from autotune._cli.printing import print_json
+from autotune._cli.screen import print_columns, say
 
 _SUPERSEDED = "Also measurements of an earlier command, function or tool version."
 
@@ -23,9 +24,9 @@ def command(
     if as_json:
         print_json(found)
     elif not found:
-        print("Nothing is stale.")
+        say("Nothing is stale.")
     else:
         rows = [[s.space, s.target, s.source, str(s.results), s.reason] for s in found]
         print_columns([["space", "target", "source", "results", "why"], *rows], right=(3,))
         total = sum(stale.results for stale in found)
-        print(f"Removed {total} results." if delete else f"--delete removes these {total} results.")
+        say(f"Removed {total} results." if delete else f"--delete removes these {total} results.")

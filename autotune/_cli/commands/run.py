@@ -1,5 +1,6 @@
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,6 +8,7 @@ from typer import Argument, Option
 import autotune
 from autotune._cli import arguments
 from autotune._cli.printing import print_json, progress
+from autotune._cli.screen import say
 from search_spaces.errors import NoResultError
 
 
@@ -30,12 +32,13 @@ def command(
     ] = False,
     out: arguments.Folder = "autotune-out",
     db: arguments.Database = None,
+    every_row: arguments.EveryRow = False,
     as_json: arguments.Json = False,
 ) -> None:
     """Tune a study, store the results and write its tables."""
     from autotune._cli.run_view import print_run
 
-    show = print_json if as_json else print_run
+    show = print_json if as_json else partial(print_run, every_row=every_row)
     try:
         # What a study's own Python function prints is not our data.
         with progress() as update, redirect_stdout(sys.stderr):
@@ -54,10 +57,10 @@ def command(
                 progress=update,
             )
     except autotune.Interrupted as stop:
-        print("Interrupted. The best so far:", file=sys.stderr, flush=True)
+        say("Interrupted. The best so far:", sys.stderr)
         show(stop.report)
         sys.stdout.flush()
-        print("Every result is stored. Run the same command again to resume.", file=sys.stderr)
+        say("Every result is stored. Run the same command again to resume.", sys.stderr)
         raise
     show(report)
     for each in report.coverage:

@@ -8,7 +8,8 @@ from typer import Argument, Option
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
-from autotune._cli.printing import print_columns, print_json, progress
+from autotune._cli.printing import print_json, progress
+from autotune._cli.screen import print_columns, say
 from search_spaces.errors import InputError, NoResultError
 
 if TYPE_CHECKING:
@@ -114,18 +115,18 @@ def _learn(space: str, json: bool, **given: Any) -> None:
     _print_lines(description(table))
     rules = counted(len(table.rules), "rule")
     if "out" in given:
-        print(f"Wrote {given['out']}: {rules}.")
+        say(f"Wrote {given['out']}: {rules}.")
         return
-    print(f"\n{rules}. {HOW_IT_CHOOSES[table.kind]}")
+    say(f"\n{rules}. {HOW_IT_CHOOSES[table.kind]}")
     shared = shared_terms([rule.when for rule in table.rules])
     if shared:
-        print(printable(f"Every one needs {condition_text(all_of(shared))}"))
+        say(printable(f"Every one needs {condition_text(all_of(shared))}"))
     for number, rule in enumerate(table.rules, 1):
         own = all_of(term for term in conjuncts(rule.when) if term not in shared)
-        print(printable(f"{number:>3}  {condition_text(own)}"))
-        print(printable(f"       {describe(rule.config) or 'the baseline'}"))
+        say(printable(f"{number:>3}  {condition_text(own)}"))
+        say(printable(f"       {describe(rule.config) or 'the baseline'}"))
         if rule.cost:
-            print(printable(f"       costs {cost_text(rule)}"))
+            say(printable(f"       costs {cost_text(rule)}"))
 
 
 def _check(file: str, json: bool, **given: Any) -> None:
@@ -139,14 +140,14 @@ def _check(file: str, json: bool, **given: Any) -> None:
         problems = counted(
             found.quality.problems, "problem" if "workload" in given else "stored problem"
         )
-        print(f"{file} on {problems} of {found.target}, {found.evidence}")
+        say(f"{file} on {problems} of {found.target}, {found.evidence}")
         _print_lines(labelled("Quality", found.quality))
         if found.outside:
-            print(f"Outside the ranges that it was fitted on: {counted(found.outside, 'problem')}.")
+            say(f"Outside the ranges that it was fitted on: {counted(found.outside, 'problem')}.")
         if "workload" in given:
-            print(f"{found.evaluated} evaluated. The best is that of the configs with a result.")
+            say(f"{found.evaluated} evaluated. The best is that of the configs with a result.")
         if found.compared:
-            print(f"\n{given['against']} on the same problems")
+            say(f"\n{given['against']} on the same problems")
             _print_lines(labelled("Quality", found.compared.quality))
             _print_changes(found.compared)
     if found.faults:
@@ -157,11 +158,11 @@ def _print_changes(compared: "Comparison") -> None:
     from autotune._tables.description import counted, printable
     from search_spaces.fields import describe
 
-    print(f"\nRules: {len(compared.added)} added, {len(compared.removed)} removed.")
+    say(f"\nRules: {len(compared.added)} added, {len(compared.removed)} removed.")
     for sign, rules in (("-", compared.removed), ("+", compared.added)):
         for rule in rules:
-            print(printable(f"{sign} {rule}"))
+            say(printable(f"{sign} {rule}"))
     changed = counted(len(compared.changes), "problem")
-    print(f"\nA new config for {changed}: {compared.faster} faster, {compared.slower} slower.")
+    say(f"\nA new config for {changed}: {compared.faster} faster, {compared.slower} slower.")
     for change in compared.changes[: min(compared.slower, MOST_CHANGES)]:
-        print(printable(f"{change.speedup:.2f}x at {describe(change.problem)}"))
+        say(printable(f"{change.speedup:.2f}x at {describe(change.problem)}"))

@@ -4,7 +4,8 @@ from typer import Argument
 
 import autotune
 from autotune._cli import arguments
-from autotune._cli.printing import print_columns, print_json
+from autotune._cli.printing import print_json
+from autotune._cli.screen import print_columns
 
 
 def command(

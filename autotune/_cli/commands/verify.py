@@ -5,7 +5,8 @@ from typer import Argument, Option
 import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
-from autotune._cli.printing import print_columns, print_json
+from autotune._cli.printing import print_json
+from autotune._cli.screen import print_columns, say
 from search_spaces.errors import NoResultError
 
 if TYPE_CHECKING:
@@ -27,21 +28,20 @@ def _print(found: "Verification") -> None:
         ]
         for op in found.ops
     ]
-    print_columns(
-        [["op", "rule", "config", *facts, "result"], *rows], right=range(3, 3 + len(facts))
-    )
+    heading = ["op", "rule", "config", *facts, "result"]
+    print_columns([heading, *rows], right=range(3, 3 + len(facts)), headed=True)
     print()
     for name in found.unmatched:
-        print(f"Rule {name} matches nothing.")
+        say(f"Rule {name} matches nothing.")
     if found.shadowed:
-        print(
+        say(
             f"Rules that match only what an earlier rule or a ukernel takes: {len(found.shadowed)}."
         )
     ruled = sum(op.rule is not None and op.status != "no_schedule" for op in found.ops)
-    print(f"{found.compiler}: rules apply to {ruled} of {len(found.ops)} ops.")
+    say(f"{found.compiler}: rules apply to {ruled} of {len(found.ops)} ops.")
     if found.compiled_whole:
         failure = f"does not compile: {found.whole_error}" if found.whole_error else "compiles"
-        print(f"The whole model {failure}. Nothing was run.")
+        say(f"The whole model {failure}. Nothing was run.")
     if found.coverage:
         print_coverage(found.coverage)
 

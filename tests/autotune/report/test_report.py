@@ -121,6 +121,16 @@ def test_a_scored_table_is_shown_with_its_formulas():
     assert section.count("\ncost: ") == len(result.table.rules)
 
 
+def test_an_estimated_gain_is_drawn_with_its_range_on_hardware():
+    problem = '{m = 2048, n = 4096, k = 14336, dtype = "f16", layout = "nt"}'
+    Path("s.toml").write_text(f'space = "mma"\ntargets = ["mi300x"]\nproblems = [{problem}]')
+    (result,) = autotune.run("s.toml", budget=4).results
+    (section,) = sections(report())
+    assert f"on hardware: {result.speedup_low:.2f}\u00d7 to {result.speedup_high:.2f}" in section
+    assert section.count('<polyline class="range"') == 1
+    assert result.speedup_basis in section
+
+
 def test_a_long_name_is_shown_whole():
     name = "encoder/layer.11/attention/self/" * 5
     imported([f"{name},{n},{tile},{n / tile + tile},ok" for n in (9, 900) for tile in (2, 32)])
