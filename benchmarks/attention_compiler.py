@@ -83,7 +83,7 @@ def compared(rng: random.Random) -> dict:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--count", type=int, default=300)
-    parser.add_argument("--seed", type=int, default=1001)
+    parser.add_argument("--seed", type=int, default=2002)
     parser.add_argument("--log", type=Path, help="Gets a line of JSON for each schedule.")
     args = parser.parse_args()
     rng, rows = random.Random(args.seed), []

@@ -48,6 +48,15 @@ class Verification:
         return is_sound and not (self.unmatched or self.is_empty or self.whole_error)
 
 
+def in_file(found: Verification, path: Path) -> Verification:
+    """With the file in each op's name, since two workloads may name their ops alike."""
+    ops = [replace(op, name=f"{path.name} {op.name}") for op in found.ops]
+    if found.coverage is None:
+        return replace(found, ops=ops)
+    covered = [replace(op, name=f"{path.name} {op.name}") for op in found.coverage.ops]
+    return replace(found, ops=ops, coverage=replace(found.coverage, ops=covered))
+
+
 def combined(parts: Sequence[Verification]) -> Verification:
     """For several workloads together: a rule need only apply in one of them."""
     idle = [

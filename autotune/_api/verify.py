@@ -12,7 +12,7 @@ from autotune._core.records import Entry
 from autotune._study.sizes import parse_dims
 from autotune._study.study_keys import flags_in, is_study, read_keys
 from autotune._study.workloads import load_entries, study_entries
-from runners.verification import Posed, Verification, Workload, combined
+from runners.verification import Posed, Verification, Workload, combined, in_file
 from search_spaces.errors import InputError, at
 from search_spaces.fields import Given
 from search_spaces.files.text import File
@@ -47,8 +47,10 @@ def verify(
     for file in files:
         found = _with_flags(plugins[0], target, file, list(map(str, as_list(flags))))
         for each in _workloads(plugins, file, dims or {}, defaults or {}):
-            checked.append(plugins[0].checkers[suffix](path, found, each, jobs))
-    return combined(checked)
+            checked.append((plugins[0].checkers[suffix](path, found, each, jobs), each.path))
+    if len(checked) == 1:
+        return checked[0][0]
+    return combined([in_file(part, file) for part, file in checked])
 
 
 def _plugins_that_check(path: Path, suffix: str) -> list[Plugin]:

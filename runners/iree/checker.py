@@ -1,5 +1,6 @@
 """Compiles a workload with a tuning spec, and says which rule took each op and what came out."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from runners.coverage import KEPT, MISSED, Coverage, CoveredOp
 from runners.iree import compiler, covering
 from runners.iree.building import Kernel, build, configure, functions_in, spec_flag, symbol
 from runners.iree.kinds import OpKind
+from runners.iree.listing import size_notes
 from runners.iree.marks import ListedRule
 from runners.iree.models import Model, compiled_dispatch, is_model, read_model
 from runners.iree.parsing import parsable
@@ -26,6 +28,7 @@ from search_spaces.fields import Config, Problem
 from search_spaces.target import Target
 
 Estimators = Mapping[OpKind[Any], Runner]
+log = logging.getLogger("autotune")
 
 
 @dataclass(frozen=True)
@@ -143,6 +146,8 @@ def check_spec(
             if model.failure:
                 raise InputError(f"{workload.path}: IREE cannot dispatch it: {model.failure}.")
             sites, dispatches = sized_sites(model, workload.every_dims), list(model.dispatches)
+            for note in size_notes(model, sites, workload.every_dims[0], list(estimators)):
+                log.warning("%s: %s", workload.path, note)
         each_dispatch = Parallel(jobs, prefer="threads")(
             delayed(check.dispatch)(each, [sized for sized in sites if sized.dispatch is each])
             for each in dispatches

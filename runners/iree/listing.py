@@ -1,13 +1,14 @@
 """A model's ops as the problems of one space."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from runners.iree.kinds import OpKind
 from runners.iree.models import Kinds, Model, read_model
-from runners.iree.uses import Sized, input_sizes, sized_as_written, sized_sites
+from runners.iree.steps import input_sizes
+from runners.iree.uses import Sized, sized_as_written, sized_sites
 from search_spaces.errors import InputError, unknown
 from search_spaces.workloads import Found, unused_dims
 
@@ -57,7 +58,18 @@ def problems_in(model: Model, dims: Mapping[str, int], kind: OpKind[Any], kinds:
                 f"{name} is listed as written, but IREE dispatches no product for it: it is "
                 "unused, constant, a repeat or too small."
             )
-    return Found([row for row in problems if row["count"]], notes, _unused(model, dims, kinds))
+    listed = [row for row in problems if row["count"]]
+    return Found(listed, notes, _unused(model, dims, kinds))
+
+
+def size_notes(
+    model: Model, sites: Sequence[Sized], dims: Mapping[str, int], kinds: Kinds
+) -> list[str]:
+    """What was assumed of the sites' sizes. A dim that fits nothing may be why one is open."""
+    notes = [note for sized in sites for note in _assumptions(sized)]
+    if any(not sized.uses or sized.uses[0].is_from_range for sized in sites):
+        notes += map(str, _unused(model, dims, kinds).values())
+    return list(dict.fromkeys(notes))
 
 
 def _assumptions(sized: Sized) -> list[str]:

@@ -1,14 +1,14 @@
 """The sizes at which a model runs each of its ops."""
 
 import math
-import operator
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from runners.iree.models import Model
-from runners.iree.sites import Dispatch, OpenSize, Site, Step
+from runners.iree.sites import Dispatch, OpenSize, Site
+from runners.iree.steps import evaluated, wanted
 from runners.iree.texts import shape_text
 from search_spaces.arithmetic import ceil_div
 from search_spaces.errors import InputError
@@ -16,29 +16,9 @@ from search_spaces.fields import Problem
 
 RANGE_DIVISORS = (64, 8, 1)
 """With no size given, the largest that the IR allows is divided by each of these."""
-_SIGNED_OR_NOT: Mapping[str, Callable[..., int]] = {
-    "div": operator.floordiv,
-    "floordiv": operator.floordiv,
-    "ceildiv": ceil_div,
-    "rem": operator.mod,
-    "min": min,
-    "max": max,
-    "shr": operator.rshift,
-}
-_OPERATIONS: Mapping[str, Callable[..., int]] = {
-    "addi": operator.add,
-    "subi": operator.sub,
-    "muli": operator.mul,
-    "shli": operator.lshift,
-    "andi": operator.and_,
-    "ori": operator.or_,
-    "xori": operator.xor,
-    "select": lambda condition, chosen, other: chosen if condition else other,
-    **{name + sign: call for name, call in _SIGNED_OR_NOT.items() for sign in ("si", "ui")},
-}
-_ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
-_PREDICATES: Sequence[Callable[..., int]] = (operator.eq, operator.ne, *_ORDERS, *_ORDERS)
 
+Run = tuple[Mapping[str, int], Sequence[int | None]]
+"""The sizes that were given, and the value that they give each of the model's steps."""
 Known = dict[int | None, Fraction]
 """The numbers that a dispatch is given, by ordinal."""
 
@@ -100,22 +80,26 @@ class Sized:
         return ""
 
 
-def input_sizes(model: Model) -> list[str]:
-    """Every name by which `dims` may give the size of an input."""
-    places = [str(step.value) for step in model.steps if step.operation == "input"]
-    names = (model.source.size_names.get(place, [place]) for place in places)
-    return list(dict.fromkeys(name for each in names for name in each))
-
-
 def sized_sites(model: Model, every_dims: Sequence[Mapping[str, int]]) -> list[Sized]:
     """Each site, with its uses in one run of the model at each of the sizes."""
-    runs = [(dims, _evaluated(model, dims)) for dims in every_dims]
+    runs = _distinct_runs(model, every_dims)
     found = []
     for dispatch in model.dispatches:
         sized = [_sized(site, dispatch, runs, model) for site in dispatch.sites]
         is_specialized = len({site.location for site in dispatch.sites}) == 1 < len(sized)
         found += _first_that_fits(sized) if is_specialized else sized
     return found
+
+
+def _distinct_runs(model: Model, every_dims: Sequence[Mapping[str, int]]) -> list[Run]:
+    """Sizes that only another file leaves open are no reason to count this model again."""
+    sites = [(site, dispatch) for dispatch in model.dispatches for site in dispatch.sites]
+    by_uses: dict[object, Run] = {}
+    for dims in every_dims:
+        run = (dims, evaluated(model, dims))
+        uses = tuple(tuple(_sized(site, each, [run], model).uses) for site, each in sites)
+        by_uses.setdefault(uses, run)
+    return list(by_uses.values())
 
 
 def sized_problem(dispatch: Dispatch, problem: Problem, count: float) -> Sized:
@@ -131,36 +115,7 @@ def sized_as_written(site: Site, model: Model, dims: Mapping[str, int]) -> Sized
     return _sized(site, Dispatch(site.name, None, [site]), [(dims, [])], model)
 
 
-def _evaluated(model: Model, dims: Mapping[str, int]) -> list[int | None]:
-    values: list[int | None] = []
-    for step in model.steps:
-        if step.operation == "input":
-            names = model.source.size_names.get(str(step.value), [str(step.value)])
-            values.append(next((dims[name] for name in names if name in dims), None))
-        else:
-            values.append(_computed(step, [values[position] for position in step.operands]))
-    return values
-
-
-def _computed(step: Step, operands: Sequence[int | None]) -> int | None:
-    if step.operation == "constant":
-        return int(step.value)
-    is_comparison = step.operation == "cmpi"
-    function = _PREDICATES[int(step.value)] if is_comparison else _OPERATIONS.get(step.operation)
-    if function is None or None in operands:
-        return None
-    try:
-        return int(function(*operands))
-    except (ArithmeticError, ValueError):
-        return None
-
-
-def _sized(
-    site: Site,
-    dispatch: Dispatch,
-    runs: Sequence[tuple[Mapping[str, int], Sequence[int | None]]],
-    model: Model,
-) -> Sized:
+def _sized(site: Site, dispatch: Dispatch, runs: Sequence[Run], model: Model) -> Sized:
     uses: list[Use] = []
     for dims, values in runs:
         counts: dict[Use, float] = defaultdict(int)
@@ -170,7 +125,7 @@ def _sized(
             loops = _with_roles(site, _filled(site.loops, known), dims)
             found = _in_ranges(site, loops, call.count)
             if not found:
-                names = _wanted(model, call.workload, values) or _open_roles(site, loops)
+                names = wanted(model, call.workload, values) or _open_roles(site, loops)
                 return Sized(site, dispatch, (), names)
             for use in found:
                 counts[replace(use, count=0)] += use.count
@@ -239,20 +194,6 @@ def _open_roles(site: Site, loops: Loops) -> list[str]:
         if isinstance(size, OpenSize) and size.high is None
     }
     return [name for role, name in site.kind.role_names.items() if role in unbounded]
-
-
-def _wanted(
-    model: Model, workload: Collection[int | None], values: Sequence[int | None]
-) -> list[str]:
-    """The model's own names for the sizes that a call waits for."""
-    waiting = {step for step in workload if step is not None and values[step] is None}
-    names: set[str] = set()
-    for position in range(max(waiting, default=-1), -1, -1):
-        if position in waiting:
-            step = model.steps[position]
-            waiting.update(each for each in step.operands if values[each] is None)
-            names.update(model.source.size_names.get(str(step.value), ())[:1])
-    return sorted(names)
 
 
 def _first_that_fits(variants: Sequence[Sized]) -> list[Sized]:

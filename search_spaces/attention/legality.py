@@ -6,8 +6,8 @@ takes some schedules that break those without a word. The rest are what it fails
 
 import math
 
+from search_spaces.arithmetic import ceil_div
 from search_spaces.attention.schedules import Schedule, intrinsics_for
-from search_spaces.mma.problems import STATIC
 from search_spaces.mma.schedules import VECTOR_BITS
 
 LONGEST_TILE = 512
@@ -15,7 +15,8 @@ LONGEST_TILE = 512
 
 def reason(s: Schedule) -> str:
     """Empty for a legal schedule."""
-    return _of_intrinsics(s) or _of_tiles(s) or _of_copies(s) or _of_masks(s) or _of_lds(s)
+    checks = (_of_intrinsics, _of_tiles, _of_copies, _of_short_keys, _of_masks, _of_lds)
+    return next(filter(None, (check(s) for check in checks)), "")
 
 
 def _of_intrinsics(s: Schedule) -> str:
@@ -76,15 +77,27 @@ def _deals_evenly(shape: tuple[int, ...], threads: int, widest: int) -> bool:
     return True
 
 
+def _of_short_keys(s: Schedule) -> str:
+    """Keys that fit in one step are padded by each product to its own intrinsic."""
+    if s.op.is_dynamic("kv") or s.op.kv > s.tile_kv:
+        return ""
+    by_qk, by_pv = (ceil_div(s.op.kv, unit) * unit for unit in (s.qk.n, s.pv.k))
+    if by_qk == by_pv:
+        return ""
+    return (
+        f"QK pads the {s.op.kv} keys to {by_qk} and PV to {by_pv}, which IREE cannot compile. "
+        "Use a tile_kv below the keys' count, or other intrinsics."
+    )
+
+
 def _of_masks(s: Schedule) -> str:
     """Where the last tile of both the queries and the keys may be short."""
-    if s.stages_scores and s.pads_keys and (s.pads_rows or s.pads_blocks):
+    if s.stages_masks:
         return (
             "IREE cannot mask both queries and keys when the scores pass through LDS. That needs "
             "16-bit inputs and the shallower PV intrinsic, or tiles that divide one of the two."
         )
-    is_one_tile = s.op.dynamic == STATIC and s.op.m <= s.rows and s.op.kv <= s.keys
-    if s.pads_keys and s.pads_rows and not is_one_tile and _masks_look_alike(s):
+    if s.pads_keys and s.pads_rows and not s.is_one_tile and _masks_look_alike(s):
         return (
             "IREE confuses the masks of queries and keys of one length. Change tile_m or tile_kv."
         )

@@ -9,6 +9,7 @@ from search_spaces.fields import Config, boolean, integer
 from search_spaces.mma.gpu import Gpu
 from search_spaces.mma.intrinsics import INTRINSIC, Intrinsic, intrinsic
 from search_spaces.mma.lds import ROW_PADDING_BYTES
+from search_spaces.mma.problems import STATIC
 from search_spaces.mma.spreading import spread, workgroups_along
 from search_spaces.shapes import DYNAMIC
 
@@ -115,6 +116,17 @@ class Schedule:
         return self.pv.m * self.pv.k != SCORES_PER_LANE * self.gpu.subgroup_size
 
     @property
+    def is_one_tile(self) -> bool:
+        """Whether one step of one workgroup covers a head, so that its masks are constants."""
+        return self.op.dynamic == STATIC and self.op.m <= self.rows and self.op.kv <= self.keys
+
+    @property
+    def stages_masks(self) -> bool:
+        """Whether the mask of a short last tile of both queries and keys follows the scores."""
+        masks_both = self.pads_keys and (self.pads_rows or self.pads_blocks)
+        return self.stages_scores and masks_both and not self.is_one_tile
+
+    @property
     def copied_tiles(self) -> dict[str, tuple[int, int]]:
         """The rows and columns of each operand that is copied to LDS."""
         queries = {"Q": (self.rows, self.op.head_dim)} if self.promote_q else {}
@@ -126,5 +138,8 @@ class Schedule:
         scores = [(self.rows, self.keys)] if self.stages_scores else []
         tiles = [*self.copied_tiles.values(), *scores]
         plain = sum(rows * columns * self.op.bits // 8 for rows, columns in tiles)
+        if self.stages_masks:
+            masks = 2 if self.op.causal else 1
+            plain += masks * self.rows * self.keys // 8
         padded = plain + sum(rows * ROW_PADDING_BYTES for rows, _ in tiles)
         return padded if padded <= self.gpu.lds_bytes else plain

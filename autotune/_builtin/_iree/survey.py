@@ -1,6 +1,8 @@
 """Every op of a study's workload, as IREE meets it on one target under the user's flags."""
 
 import logging
+import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -73,13 +75,15 @@ def _listed(
     request: BuildRequest, models: Mapping[Path, Model], kind: OpKind[Any], kinds: Kinds
 ) -> list[Entry]:
     """The study's own loading finds them, and says what it has to say of the sizes given."""
-    plugin, posed = request.context.plugin, set[str]()
+    plugin = request.context.plugin
+    posed: dict[str, float] = defaultdict(float)
 
     def read(path: Path, dims: Mapping[str, int]) -> Found:
         if path not in models:
             return plugin.readers[path.suffix.lower().lstrip(".")](path, dims)
         found = problems_in(models[path], dims, kind, kinds)
-        posed.update(key(_without_labels(row)) for row in found.problems)
+        for row in found.problems:
+            posed[key(_without_labels(row))] += row["count"]
         return found
 
     readers = {**plugin.readers, **{path.suffix.lower().lstrip("."): read for path in models}}
@@ -93,7 +97,12 @@ def _listed(
             reason = sized.why_no_problem or f'it is of space "{sized.site.kind.space.name}"'
             log.warning("%s: skipped %s: %s.", path, sized.site.name, reason)
         raise
-    return [entry for entry in entries if key(entry.problem) not in posed]
+    # A list may repeat a model's problem. It is then an op of its own, in its plainest form.
+    return [
+        replace(entry, count=entry.count - posed[key(entry.problem)])
+        for entry in entries
+        if not math.isclose(entry.count, posed[key(entry.problem)])
+    ]
 
 
 def _without_labels(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -115,7 +124,11 @@ def with_sites(found: Survey, request: BuildRequest, kind: OpKind[Any]) -> Surve
         return sized_problem(dispatch, entry.problem, entry.count)
 
     models = found.models.values()
-    sites = [sized for model in models for sized in sized_sites(model, request.every_dims)]
+    sites = [
+        _in_file(sized, path) if len(request.workloads) > 1 else sized
+        for path, model in found.models.items()
+        for sized in sized_sites(model, request.every_dims)
+    ]
     sites += Parallel(request.jobs, prefer="threads")(map(delayed(site_of), found.listed))
     removed = [
         sized_as_written(site, model, dims)
@@ -124,3 +137,8 @@ def with_sites(found: Survey, request: BuildRequest, kind: OpKind[Any]) -> Surve
         for dims in request.every_dims
     ]
     return replace(found, sites=sites, removed=removed, folder=folder)
+
+
+def _in_file(sized: Sized, path: Path) -> Sized:
+    """Two models may give their ops the same names."""
+    return replace(sized, site=replace(sized.site, name=f"{path.name} {sized.site.name}"))

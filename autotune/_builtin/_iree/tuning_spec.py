@@ -72,7 +72,7 @@ def spec_of(
     compiled = sum(bool(choice.results) for choice in ruled)
     report = [f"{len(exact)} exact entries ({compiled} compiled) and {len(ranges)} range rules."]
     report += [quality(choices, ranges, evidence_of)] if ranges else []
-    log.warning("%s: %s", name, " ".join(report))
+    log.warning("%s: %s", name, report[0])
     spaces = dict.fromkeys(choice.group.context.space for choice in ruled)
     header = [
         f"An IREE tuning spec for {survey.target.name}, written by autotune. Use it so:",

@@ -6,44 +6,10 @@ import autotune
 from autotune._cli import arguments
 from autotune._cli.arguments import pairs
 from autotune._cli.printing import print_json
-from autotune._cli.screen import print_columns, say
 from search_spaces.errors import NoResultError
 
 if TYPE_CHECKING:
     from runners.verification import Verification
-
-
-def _print(found: "Verification") -> None:
-    from autotune._cli.coverage_view import print_coverage
-    from autotune._core import registry
-
-    facts = list(dict.fromkeys(name for op in found.ops for name in op.facts))
-    rows = [
-        [
-            op.name,
-            op.rule or "(default)",
-            registry.load(op.space).space.summarize_config(op.config) if op.config else "-",
-            *(str(op.facts.get(name, "-")) for name in facts),
-            f"{op.status}: {op.reason}" if op.reason else op.status,
-        ]
-        for op in found.ops
-    ]
-    heading = ["op", "rule", "config", *facts, "result"]
-    print_columns([heading, *rows], right=range(3, 3 + len(facts)), headed=True)
-    print()
-    for name in found.unmatched:
-        say(f"Rule {name} matches nothing.")
-    if found.shadowed:
-        say(
-            f"Rules that match only what an earlier rule or a ukernel takes: {len(found.shadowed)}."
-        )
-    ruled = sum(op.rule is not None and op.status != "no_schedule" for op in found.ops)
-    say(f"{found.compiler}: rules apply to {ruled} of {len(found.ops)} ops.")
-    if found.compiled_whole:
-        failure = f"does not compile: {found.whole_error}" if found.whole_error else "compiles"
-        say(f"The whole model {failure}. Nothing was run.")
-    if found.coverage:
-        print_coverage(found.coverage)
 
 
 def _faults(found: "Verification") -> str:
@@ -81,6 +47,8 @@ def command(
 
     Exits 1 on a rule that matches nothing or sets no schedule, an error or a changed result.
     """
+    from autotune._cli.verify_view import print_verification
+
     found = autotune.verify(
         spec,
         target=target,
@@ -93,6 +61,6 @@ def command(
     if as_json:
         print_json({"ok": found.ok, **vars(found)})
     else:
-        _print(found)
+        print_verification(found)
     if not found.ok:
         raise NoResultError(f"{spec} does not verify ({_faults(found)}).")

@@ -7,7 +7,9 @@ import pytest
 import autotune
 from runners.attention.iree.kind import ATTENTIONS
 from runners.iree.baseline import installed_default
+from runners.iree.building import build_schedule
 from runners.mma.iree.kind import PRODUCTS
+from search_spaces.configs import Configs
 
 pytestmark = pytest.mark.usefixtures("iree")
 
@@ -78,6 +80,16 @@ def test_our_copy_of_the_default_is_the_compilers(target, changes):
     assert SPACE.heuristics[0].choose(problem, found) == installed_default(
         ATTENTIONS, problem, found
     )
+
+
+@pytest.mark.parametrize(("pv", "is_legal"), [("16x16x16", True), ("16x16x32", False)])
+def test_a_single_step_of_keys_must_be_padded_alike_by_both_products(pv, is_legal):
+    problem, target = SPACE.problem(HEADS | {"kv": 77}), SPACE.target("mi355x")
+    intrinsics = {"qk_intrinsic": "MFMA_F32_16x16x32_F16", "pv_intrinsic": f"MFMA_F32_{pv}_F16"}
+    config = SPACE.config(intrinsics | {"subgroups": 1, "tile_m": 16, "tile_n": 32, "tile_kv": 96})
+    (reason,) = SPACE.reasons(problem, target, {}, Configs.from_rows([config]))
+    kernel = build_schedule(ATTENTIONS, problem, config, target)
+    assert (not reason, not kernel.error) == (is_legal, is_legal)
 
 
 def test_a_models_attention_is_listed_by_its_own_space(data):

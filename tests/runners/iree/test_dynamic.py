@@ -40,6 +40,33 @@ def test_a_known_multiple_is_tuned_over_the_irs_own_range(tune, caplog):
     assert "(1 compiled)" in report.files[0].read_text()
 
 
+def test_each_file_counts_once_for_each_size_that_it_leaves_open(tune, space, caplog):
+    small = {"m": 32, "n": 64, "k": 64, "dtype": "f16"}
+    for name, changes in {"open": {"dynamic": "m"}, "fixed": {"n": 32}}.items():
+        text = PRODUCTS.function_text("f", space.problem(small | changes), "gfx950")
+        Path(f"{name}.mlir").write_text(text)
+    Path("list.csv").write_text("m,n,k,dtype,layout,count\n32,32,64,f16,nn,5\n")
+    files = "workload = ['open.mlir', 'fixed.mlir', 'list.csv']"
+    report = tune(files, "dims = { m = [16, 32, 80] }")
+    found = autotune.verify(report.files[0], target="mi355x", workload="study.toml", jobs=2)
+    assert found.ok
+    once = 2 * 32 * 32 * 64
+    for coverage in (report.coverage[0], found.coverage):
+        assert [op.flops for op in coverage.ops] == [2 * (16 + 32 + 80) * 64 * 64, once, 5 * once]
+        assert [op.name.split()[0] for op in coverage.ops[:2]] == ["open.mlir", "fixed.mlir"]
+        assert coverage.flops_share == 1
+    assert "dims" not in caplog.text.replace("so dims are ignored", "")
+
+
+def test_verify_names_a_dim_that_fits_no_open_size(cli, data, space):
+    problem = space.problem(LINEAR | {"dynamic": "m"})
+    Path("open.mlir").write_text(PRODUCTS.function_text("f", problem, "gfx950"))
+    spec = data / "iree/range_spec.mlir"
+    printed = cli("verify", spec, "--target mi300x --workload open.mlir --dim tokens=8")
+    assert '"tokens"' in printed.err
+    assert max(map(len, printed.out.splitlines())) <= 80
+
+
 @pytest.mark.parametrize("multiple", [1, 24, 48])
 def test_our_copy_of_the_default_knows_dynamic_sizes(space, multiple):
     problem = space.problem(LINEAR | {"m": 480, "dynamic": "m", "m_multiple": multiple})

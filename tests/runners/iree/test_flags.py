@@ -21,7 +21,7 @@ def test_a_spec_yields_to_a_ukernel_that_it_was_not_tuned_with(tune, cli):
     (spec,) = tune(f"problems = [{LARGE}]", target="mi300x").files
     printed = cli(f"verify {spec} --target mi300x --workload study.toml --flag={UKERNELS}")
     assert printed.status == 0
-    assert "ok: it keeps the ukernel pingpong" in printed.out
+    assert "ok\n  it keeps the ukernel pingpong" in printed.out
     assert "Knowingly left to the compiler: 1 (100.0% of FLOPs)" in printed.out
     assert f"was tuned with no flags, and is verified with {UKERNELS}" in printed.err
 
@@ -45,7 +45,7 @@ def test_a_flag_reaches_the_baseline_and_the_sources_identity(tune, space):
 def test_a_flag_that_stops_rules_from_matching_is_noticed(cli, study):
     printed = cli("run", study(f"problems = [{SMALL}]", flags=["--iree-opt-data-tiling"]))
     assert printed.status == 1
-    assert "as data tiling does" in printed.out
+    assert "as data tiling does" in " ".join(printed.out.split())
 
 
 @pytest.mark.parametrize(

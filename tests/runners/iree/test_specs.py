@@ -84,8 +84,8 @@ def test_a_result_that_differs_from_the_record_is_a_change(cli, small):
     shapes = write_shapes("256,256,256,f16,nt", "512,256,256,f16,nt")
     printed = cli(f"verify edited.mlir --target mi355x --workload {shapes}")
     assert printed.status == 1
-    assert "changed: lds_bytes was 1 and is" in printed.out
-    assert "changed: the rule was written for" in printed.out
+    assert "changed\n  lds_bytes was 1 and is" in printed.out
+    assert "changed\n  the rule was written for" in printed.out
     assert "changed results: 2" in printed.err
 
 
@@ -126,7 +126,7 @@ def test_an_empty_spec_claims_no_speedup_and_fails(cli, study):
     printed = cli("run", study(problems))
     assert printed.status == 1
     assert "the spec for mi355x is empty" in printed.err
-    assert "a matcher needs a convolution's out_h" in printed.out
+    assert "A matcher needs a convolution's out_h" in printed.out
     assert re.findall(r"[\d.]+x  predicted", printed.out) == ["1.00x  predicted"]
     status, found = check(cli, "autotune-out/study_mi355x.mlir", write_shapes("64,64,64,f32,nn"))
     assert (status, found["is_empty"], found["ops"][0]["rule"]) == (1, True, None)
