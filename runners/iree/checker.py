@@ -10,7 +10,7 @@ from joblib import Parallel, delayed
 
 from runners.coverage import KEPT, MISSED, Coverage, CoveredOp
 from runners.iree import compiler, covering
-from runners.iree.building import Kernel, build, configure, functions_in, spec_flag, symbol
+from runners.iree.building import Built, Kernel, build, configure, functions_in, spec_flag, symbol
 from runners.iree.kinds import OpKind
 from runners.iree.listing import size_notes
 from runners.iree.marks import ListedRule
@@ -28,6 +28,7 @@ from search_spaces.fields import Config, Problem
 from search_spaces.target import Target
 
 Estimators = Mapping[OpKind[Any], Runner]
+SECONDS_A_DISPATCH = 10
 log = logging.getLogger("autotune")
 
 
@@ -36,7 +37,6 @@ class _Checked:
     op: CheckedOp
     matching: Sequence[ListedRule]
     covered: CoveredOp | None = None
-    function: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,20 @@ class _Check:
     target: Target
     estimators: Estimators
 
-    def dispatch(self, dispatch: Dispatch, sites: Sequence[Sized]) -> list[_Checked]:
-        """What is compiled to the end is the spec itself, unmarked."""
+    def dispatch(
+        self, dispatch: Dispatch, sites: Sequence[Sized], whole: Built | None
+    ) -> list[_Checked]:
+        """What is compiled to the end is the spec itself, unmarked. `whole` may hold it already."""
         assert dispatch.path
         marked = configure(dispatch.path, self.target, spec_flag(self.probe))
         functions = functions_in(marked.stdout)
         everywhere = matches_in(marked.stdout, self.rules)
         if marked.ok and not everywhere.rules and not sites:
             return []
-        built = build(dispatch.path, self.target, spec_flag(self.spec))
+        if whole and sites and not whole.error:
+            built = whole
+        else:
+            built = build(dispatch.path, self.target, spec_flag(self.spec))
         if not marked.ok and not built.error:
             built = replace(built, error=f"cannot tell what matches: {compiler.failure(marked)}")
         if not sites:
@@ -83,8 +88,7 @@ class _Check:
             config=site.kind.read_config(site.form, kernel.configured) if site.form else None,
         )
         op = verdict(op, sized, rule, matches, kernel, self.target)
-        covered = self._covered(sized, op)
-        return _Checked(op, matches.rules, covered, site.function)
+        return _Checked(op, matches.rules, self._covered(sized, op))
 
     def _covered(self, sized: Sized, op: CheckedOp) -> CoveredOp:
         site, kind = sized.site, sized.site.kind
@@ -104,18 +108,10 @@ class _Check:
             reason = covering.spilling_default(spills) if spills else reason
         return covering.left(sized, state, reason, site.default_config, cost)
 
-    def whole(self, model: Model, checked: Sequence[_Checked]) -> str:
-        """Why the model does not compile as its dispatches did."""
+    def whole(self, model: Model, timeout: float) -> Built:
         with compiler.scratch() as folder:
             flags = (spec_flag(self.spec), "-o", str(folder / "model.vmfb"))
-            built = build(
-                model.source.path, self.target, *flags, timeout=compiler.WHOLE_MODEL_TIMEOUT_S
-            )
-        for each in checked:
-            facts = built.kernel(each.function).facts if each.function else each.op.facts
-            if not built.error and facts.get("lds_bytes") != each.op.facts["lds_bytes"]:
-                return f"{each.op.name} comes out otherwise than it does alone"
-        return built.error
+            return build(model.source.path, self.target, *flags, timeout=timeout)
 
 
 def _problem_sites(
@@ -148,14 +144,17 @@ def check_spec(
             sites, dispatches = sized_sites(model, workload.every_dims), list(model.dispatches)
             for note in size_notes(model, sites, workload.every_dims[0], list(estimators)):
                 log.warning("%s: %s", workload.path, note)
+        # One compile serves every dispatch. If it fails or hangs, each is then compiled alone.
+        patience = compiler.TIMEOUT_S + SECONDS_A_DISPATCH * len(dispatches)
+        whole = check.whole(model, patience) if model and model.is_whole else None
         each_dispatch = Parallel(jobs, prefer="threads")(
-            delayed(check.dispatch)(each, [sized for sized in sites if sized.dispatch is each])
+            delayed(check.dispatch)(each, [s for s in sites if s.dispatch is each], whole)
             for each in dispatches
         )
         checked = [each for found in each_dispatch for each in found]
         is_sound = all(each.op.status != "error" for each in checked)
-        is_whole = model is not None and model.is_whole and is_sound
-        error = check.whole(model, checked) if model and is_whole else ""
+        if model and whole and whole.error and is_sound:
+            whole = check.whole(model, compiler.WHOLE_MODEL_TIMEOUT_S)
     matched = {rule.name for each in checked for rule in each.matching}
     applied = {each.op.rule for each in checked}
     names = [rule.name for rule in check.rules if rule.name != PLACEHOLDER]
@@ -169,7 +168,7 @@ def check_spec(
         unmatched=[name for name in names if name not in matched],
         shadowed=[name for name in names if name in matched - applied],
         is_empty=not names,
-        compiled_whole=is_whole,
-        whole_error=error,
+        compiled_whole=whole is not None and is_sound,
+        whole_error=whole.error if whole and is_sound else "",
         coverage=Coverage.of(target.name, covered, min(trusts).evidence),
     )

@@ -1,7 +1,6 @@
 """A model's ops as the problems of one space."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +17,7 @@ PLAIN_TARGET = "gfx942"
 
 def read_workload(path: Path, dims: Mapping[str, int], kind: OpKind[Any], kinds: Kinds) -> Found:
     """The problems of `kind`, and a note for each other op of `kinds`."""
-    stat = path.stat() if path.exists() else None
-    state = (path.absolute(), stat and (stat.st_mtime_ns, stat.st_size))
-    model = _plain_model(path, state, kind, tuple(kinds))
+    model = read_model(path, kind.space.target(PLAIN_TARGET), kinds, defaults=False)
     found = problems_in(model, dims, kind, kinds)
     notes = [*found.notes]
     for sized in sized_sites(model, [dims]):
@@ -32,11 +29,6 @@ def read_workload(path: Path, dims: Mapping[str, int], kind: OpKind[Any], kinds:
         elif site.form and (reason := kind.obstacle(site.form, "")):
             notes.append(f"{site.name} can get no schedule: {reason}.")
     return Found(found.problems, notes, found.unused_dims)
-
-
-@lru_cache(maxsize=2)
-def _plain_model(path: Path, _state: object, kind: OpKind[Any], kinds: Kinds) -> Model:
-    return read_model(path, kind.space.target(PLAIN_TARGET), kinds, defaults=False)
 
 
 def problems_in(model: Model, dims: Mapping[str, int], kind: OpKind[Any], kinds: Kinds) -> Found:

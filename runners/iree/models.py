@@ -5,7 +5,7 @@ merged its loops and cut its dynamic sizes into blocks. So a model is read as di
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,12 @@ from joblib import Parallel, delayed
 
 from runners.iree import compiler
 from runners.iree.building import WITHOUT_DMA, configure, write_module
-from runners.iree.flags import example_dispatch, target_flags
+from runners.iree.flags import example_dispatch, identity, target_flags
 from runners.iree.importing import Folder, Source, UndispatchableError, source_of
 from runners.iree.kinds import Form, OpKind
 from runners.iree.parsing import ask
 from runners.iree.sites import Dispatch, Host, Site, Step
+from runners.iree.tracing import named, traced
 from search_spaces.errors import InputError
 from search_spaces.fields import Problem
 from search_spaces.target import Target
@@ -48,6 +49,10 @@ class Model:
         return [site for dispatch in self.dispatches for site in dispatch.sites]
 
 
+_LAST_READ: dict[str, Model] = {}
+"""A model is listed once for each of its sizes, and is often verified just after it is tuned."""
+
+
 def is_model(path: Path) -> bool:
     return path.suffix.lower().lstrip(".") in SUFFIXES
 
@@ -57,11 +62,18 @@ def read_model(
 ) -> Model:
     """Without `defaults`, the compiler is not asked what it would make of static ops."""
     try:
-        model = _dispatched(source_of(path), target, kinds)
+        source = source_of(path)
+        asked = repr((source.folder.path, compiler.executable(), identity(target), kinds, defaults))
+        if model := _LAST_READ.get(asked):
+            return model
+        model = _dispatched(source, target, kinds)
     except InputError as error:
         error.args = (f"{path}: {error}",)
         raise
-    return _with_defaults(model, target, kinds, jobs, defaults)
+    model = _with_defaults(model, target, kinds, jobs, defaults)
+    _LAST_READ.clear()
+    _LAST_READ[asked] = model
+    return model
 
 
 def forms_before_preprocessing(model: Model, target: Target, kind: OpKind[Any]) -> list[Form]:
@@ -117,10 +129,10 @@ def _dispatched(source: Source, target: Target, kinds: Kinds) -> Model:
         if failure and source.is_imported:
             raise UndispatchableError(f"IREE cannot compile it: {failure}.")
         if failure:
-            as_written = [Dispatch(site.name, None, [_named(site, {})]) for site in written]
+            as_written = [Dispatch(site.name, None, [named(site, {})]) for site in written]
             return replace(model, dispatches=as_written, failure=failure)
         host = _host(flow)
-        dispatches, removed = _traced(_split(sources, kinds, host, folder), host, written)
+        dispatches, removed = traced(_split(sources, kinds, host, folder), host, written)
     return replace(model, dispatches=dispatches, steps=host.steps, removed=removed)
 
 
@@ -153,37 +165,6 @@ def _split(path: Path, kinds: Kinds, host: Host, folder: Path, example: str = ""
         return modules.split(root, kinds, host, folder)
 
     return ask(path, question)
-
-
-def _traced(
-    found: Sequence[Dispatch], host: Host, written: Sequence[Site]
-) -> tuple[list[Dispatch], list[Site]]:
-    """The dispatches, with sites named after their place in the file; and the lost sites."""
-    sites = [site for dispatch in found for site in dispatch.sites]
-    left = set(_places("".join([*host.locations, *(site.location for site in sites)])))
-    removed = [s for s in written if (own := _places(s.location)) and left.isdisjoint(own)]
-    # An op that IREE rewrote may have lost its place in the file, and be there all the same.
-    if sum(site.count for site in written) <= sum(site.count for site in sites):
-        removed = []
-    functions = {place: site.function for site in written for place in _places(site.location)}
-    dispatches = [
-        replace(dispatch, sites=[_named(site, functions) for site in dispatch.sites])
-        for dispatch in found
-    ]
-    return dispatches, [_named(site, {}) for site in removed]
-
-
-def _places(location: str) -> list[str]:
-    return re.findall(r'":(\d+:\d+)', location)
-
-
-def _named(site: Site, functions: Mapping[str, str]) -> Site:
-    """Under the function and line that the user wrote it in, where those are known."""
-    places = _places(site.location)
-    function = next((functions[place] for place in places if place in functions), site.function)
-    if "dispatch_" in function or not places:
-        return replace(site, name=re.sub(r".*\$async_", "", function))
-    return replace(site, name=f"{function}:{places[0].partition(':')[0]}")
 
 
 def _with_defaults(model: Model, target: Target, kinds: Kinds, jobs: int, every: bool) -> Model:

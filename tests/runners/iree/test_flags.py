@@ -18,11 +18,13 @@ SMALL = "{ m = 64, n = 64, k = 64, dtype = 'f16', layout = 'nt' }"
 
 
 def test_a_spec_yields_to_a_ukernel_that_it_was_not_tuned_with(tune, cli):
-    (spec,) = tune(f"problems = [{LARGE}]", target="mi300x").files
-    printed = cli(f"verify {spec} --target mi300x --workload study.toml --flag={UKERNELS}")
+    autotune.init("mlp")
+    (spec,) = tune("workload = 'mlp.mlir'").files
+    printed = cli(f"verify {spec} --target mi355x --workload mlp.mlir --flag={UKERNELS}")
     assert printed.status == 0
+    assert "The whole model compiles." in printed.out
     assert "ok\n  it keeps the ukernel pingpong" in printed.out
-    assert "Knowingly left to the compiler: 1 (100.0% of FLOPs)" in printed.out
+    assert "Knowingly left to the compiler: 2 (100.0% of FLOPs)" in printed.out
     assert f"was tuned with no flags, and is verified with {UKERNELS}" in printed.err
 
 

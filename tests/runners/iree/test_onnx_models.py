@@ -27,31 +27,44 @@ def save(nodes, inputs, outputs, weights, opset=21):
     return "workload = 'model.onnx'"
 
 
-def channels_first_and_transposed():
-    """The graph reads these as channels-last and `nt`, and IREE dispatches neither so."""
+def five_products():
+    """The graph reads the convolutions as channels-last and the last as `nt`. IREE does neither."""
     nodes = [
         node("Conv", ["image", "filter"], ["features"], pads=[1, 1, 1, 1]),
+        node("Conv", ["image", "pointwise"], ["mixed"]),
+        node("MatMul", ["x", "w"], ["y"]),
+        node("Gemm", ["a", "g", "bias"], ["z"], transB=1),
         node("Transpose", ["k"], ["kt"], perm=[0, 1, 3, 2]),
         node("MatMul", ["q", "kt"], ["scores"]),
     ]
-    inputs = {"image": [2, 16, 14, 14], "q": [2, 2, 64, 32], "k": [2, 2, 64, 32]}
-    outputs = {"features": [2, 32, 14, 14], "scores": [2, 2, 64, 64]}
-    return save(nodes, inputs, outputs, {"filter": (32, 16, 3, 3)})
+    heads = [2, 2, 32, 32]
+    inputs = {"image": [1, 16, 32, 32], "x": [2, 16, 32], "a": [32, 64], "q": heads, "k": heads}
+    outputs = {
+        "features": [1, 16, 32, 32],
+        "mixed": [1, 64, 32, 32],
+        "y": [2, 16, 48],
+        "z": [32, 16],
+    }
+    filters = {"filter": (16, 16, 3, 3), "pointwise": (64, 16, 1, 1)}
+    weights = filters | {"w": (32, 48), "g": (16, 64), "bias": (16,)}
+    return save(nodes, inputs, outputs | {"scores": heads}, weights)
 
 
 def test_what_is_tuned_is_what_iree_dispatches(tune):
-    report = tune(channels_first_and_transposed())
-    assert [result.problem["layout"] for result in report.results] == ["tt", "nn"]
+    report = tune(five_products())
+    layouts = [result.problem["layout"] for result in report.results]
+    assert layouts == ["tt", "tt", "nn", "nt", "nn"]
     found = autotune.verify(report.files[0], target="mi355x", workload="model.onnx", jobs=2)
-    assert (found.ok, found.compiled_whole, found.coverage.flops_share) == (True, True, 1)
-    assert [op.flops for op in found.coverage.ops] == [2 * 392 * 32 * 144, 2 * 4 * 64 * 64 * 32]
+    assert (found.ok, found.compiled_whole, found.coverage.reached) == (True, True, 5)
+    sizes = [1024 * 16 * 144, 1024 * 64 * 16, 32 * 48 * 32, 32 * 16 * 64, 4 * 32**3]
+    assert [op.flops for op in found.coverage.ops] == [2 * size for size in sizes]
 
 
 def test_without_the_compiler_the_layouts_are_called_guesses(tune, monkeypatch, caplog):
     monkeypatch.setattr(survey, "can_import", lambda: False)
-    report = tune(channels_first_and_transposed())
+    report = tune(five_products())
     assert 'without the "iree" extra, its layouts are read from the graph' in caplog.text
-    assert [result.problem["layout"] for result in report.results] == ["nt", "nt"]
+    assert report.results[-1].problem["layout"] == "nt"
     assert "are guesses" in report.files[0].read_text()
 
 

@@ -10,6 +10,7 @@ import pytest
 import autotune
 from runners.iree import compiler
 from runners.iree.flags import target_flags
+from runners.mma.iree.kind import PRODUCTS
 
 pytestmark = pytest.mark.usefixtures("iree")
 
@@ -119,6 +120,16 @@ def test_a_fused_dispatch_that_no_schedule_suits_keeps_its_default(stand_in_comp
     lost = report.results[0]
     assert (lost.config, lost.speedup) == (lost.baseline.config, 1)
     assert (report.coverage[0].reached, report.coverage[0].flops_share) == (1, 0.5)
+
+
+def test_a_model_that_fails_only_as_a_whole_does_not_verify(stand_in_compiler, small, space):
+    problem = space.problem({"m": 256, "n": 256, "k": 256, "dtype": "f16", "layout": "nt"})
+    Path("one.mlir").write_text(PRODUCTS.function_text("f", problem, "gfx950"))
+    stand_in_compiler(
+        'case "$*" in *model.vmfb*) echo "error: no link" >&2; exit 1;; esac; exec "$REAL" "$@"'
+    )
+    found = autotune.verify(small, target="mi355x", workload="one.mlir")
+    assert (found.ok, found.whole_error, found.ops[0].status) == (False, "no link", "ok")
 
 
 def test_an_empty_spec_claims_no_speedup_and_fails(cli, study):
