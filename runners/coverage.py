@@ -71,9 +71,10 @@ class Coverage:
     def summary(self) -> list[str]:
         """Sentences on what was reached, and what that is thought to gain."""
         shares = [f"{self.reached} of {self.products} products"]
+        is_sized = all(op.flops is not None for op in self.ops)
         if self.flops_share is not None:
-            shares.append(f"{self.flops_share:.1%} of FLOPs")
-        if self.time_share is not None and not self._untimed:
+            shares.append(f"{self.flops_share:.1%} of {'FLOPs' if is_sized else 'known FLOPs'}")
+        if self.time_share is not None and is_sized and not self._untimed:
             shares.append(f"{self.time_share:.1%} of {self.evidence} time")
         lines = [f"The spec reaches {', '.join(shares)}."]
         if kept := sum(op.state == KEPT for op in self.ops):
@@ -85,15 +86,15 @@ class Coverage:
         lines = []
         if self.time_before and self.time_after:
             compared = [op for op in self.ops if op.state == TUNED and op.time_before]
+            before, after = time_text(self.time_before), time_text(self.time_after)
             repeats = sum(op.repeats_default for op in compared)
             lines.append(
-                f"Compared with the default: {len(compared)}, from {_us(self.time_before)} to "
-                f"{_us(self.time_after)} us, {self.evidence}."
-                + (f" The default is best for {repeats}." if repeats else "")
+                f"Compared with the default: {len(compared)}, from {before} to {after} us, "
+                f"{self.evidence}." + (f" The default is best for {repeats}." if repeats else "")
             )
         if gaining := [op for op in self.ops if op.gains_matrix_instructions]:
-            after = _total(op.time_after for op in gaining)
-            now = f" Now {_us(after)} us, {self.evidence}." if after else ""
+            time = _total(op.time_after for op in gaining)
+            now = f" Now {time_text(time)} us, {self.evidence}." if time else ""
             lines.append(
                 f"Given the matrix instructions that their default lacks: {len(gaining)}.{now}"
             )
@@ -114,14 +115,18 @@ class Coverage:
             lines.append(f"In no share of FLOPs or time, as a size is open: {unsized}. Give dims.")
         return lines
 
-    def left_out(self) -> list[tuple[CoveredOp, str]]:
-        """Each op with no rule, the most FLOPs first, and its share of all FLOPs as text."""
+    def by_flops(self) -> list[tuple[CoveredOp, str]]:
+        """Each op, the most FLOPs first, and its share of all FLOPs as text."""
         flops = _total(op.flops for op in self.ops)
-        ops = sorted((op for op in self.ops if op.state != TUNED), key=lambda op: -(op.flops or 0))
+        ops = sorted(self.ops, key=lambda op: -(op.flops or 0))
         return [(op, f"{op.flops / flops:.1%}" if op.flops else "") for op in ops]
 
+    def left_out(self) -> list[tuple[CoveredOp, str]]:
+        """Those of them that have no rule."""
+        return [(op, share) for op, share in self.by_flops() if op.state != TUNED]
 
-def _us(time: float) -> str:
+
+def time_text(time: float) -> str:
     return f"{time:,.0f}" if time >= 100 else f"{time:.3g}"
 
 

@@ -93,8 +93,13 @@ def _section(
     if not data.table.validated:
         badges.append("unvalidated")
         remarks.append("Unvalidated: real measurements do not cover all of these configs.")
-    gains = speedups.gains(data)
-    cards = [*coverage.cards(data), speedups.card(data, gains), rules.map_card(data)]
+    # A spec may not hold each problem's best config, so only its own gains are shown.
+    if spec := coverage.of(data):
+        figures, first_card = coverage.figures(spec), coverage.card(spec)
+    else:
+        gains = speedups.gains(data)
+        figures, first_card = _figures(data, gains), speedups.card(data, gains)
+    cards = [first_card, rules.map_card(data)]
     if is_first:
         cards.append(crossovers.card(data))
     cards += [
@@ -103,7 +108,7 @@ def _section(
         searching.prediction_card(data),
         failed,
     ]
-    return PageSection(*names, badges, remarks, [*_figures(data, gains), size], cards)
+    return PageSection(*names, badges, remarks, [*figures, size], cards)
 
 
 def render_page(sections: Sequence[PageSection]) -> str:

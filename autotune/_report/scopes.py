@@ -63,7 +63,8 @@ def _studies(
 ) -> list[TargetData]:
     """Each as it was last run, if it wrote a spec, or a table that still rests on its results."""
     with_results = {key(entry.problem) for entry in stored}
-    latest = {run.name: run for run in runs if "seed" in run.settings}
+    # A verifier's run has the study's name and settings, but no workload.
+    latest = {run.name: run for run in runs if "seed" in run.settings and workload_of(store, run)}
     found: list[TargetData] = []
     for run in sorted(latest.values(), key=lambda run: -run.started_at):
         own_source = store.source(run.source_id).name

@@ -87,7 +87,9 @@ class BuiltRun:
         files = [*reports[0].files, *(self.folder / name for name in delivery.files)]
         coverage = [delivery.coverage] if delivery.coverage else []
         if delivery.coverage:
-            own.store.add_settings(own.evaluator.run, {"coverage": asdict(delivery.coverage)})
+            stored = {"coverage": asdict(delivery.coverage)}
+            for part in tuned:
+                own.store.add_settings(part.tuning.evaluator.run, stored)
             own.store.commit()
         self._reports += [replace(reports[0], files=files, coverage=coverage), *reports[1:]]
         self._unfinished = []

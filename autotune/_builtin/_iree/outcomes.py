@@ -138,6 +138,7 @@ def _kept(
     if fate.config and default is None and not fate.sized.dispatch.error:
         notes.append(NO_MATRIX_DEFAULT)
     if split:
-        result = replace(result, baseline=None)
+        result = replace(result, baseline=None, speedup_low=None, speedup_high=None)
+        result = replace(result, speedup_basis="")
         notes.append(f"Its batch is {split.slices} slices of K, which another dispatch adds up.")
     return replace(result, notes=(*result.notes, *notes))

@@ -14,6 +14,7 @@ CASTS = ("arith.index_cast", "arith.index_castui", "arith.extsi", "arith.extui",
 _LARGEST_BOUND = 2**31
 """A bound from here up says only what the index type can hold."""
 _LISTING_SIZES = ("tensor.empty", "hal.interface.binding.subspan", "tensor.expand_shape")
+_SLICING = ("iree_tensor_ext.dispatch.tensor.load", "tensor.extract_slice", "memref.subview")
 _KEEPING_SHAPE = ("iree_codegen.load_from_buffer", "amdgpu.fat_raw_buffer_cast", "arith.")
 
 
@@ -69,8 +70,12 @@ def axis_size(value: Any, axis: int) -> int | OpenSize:
     dynamic = [i for i, size in enumerate(shape) if size < 0]
     if op.name in (*_LISTING_SIZES, "memref.expand_shape"):
         return _number(list(op.operands)[dynamic.index(axis) - len(dynamic)])
-    keeps_shape = op.name.startswith((*_KEEPING_SHAPE, "iree_tensor_ext.dispatch.tensor.load"))
-    if keeps_shape and _shape(op.operands[0]) == shape:
+    if op.name in _SLICING:
+        # The sizes come just before the strides.
+        *_, sizes, strides = op.attributes["operandSegmentSizes"]
+        first = len(op.operands) - strides - sizes
+        return _number(op.operands[first + dynamic.index(axis)])
+    if op.name.startswith(_KEEPING_SHAPE) and _shape(op.operands[0]) == shape:
         return axis_size(op.operands[0], axis)
     return OpenSize()
 

@@ -40,6 +40,25 @@ def test_a_known_multiple_is_tuned_over_the_irs_own_range(tune, caplog):
     assert "(1 compiled)" in report.files[0].read_text()
 
 
+def test_a_size_is_followed_through_a_slice_of_packed_operands():
+    Path("packed.mlir").write_text(
+        """func.func @f(%x: tensor<2x?x64xf16>, %w: tensor<64x64xf16>) -> tensor<?x64xf32> {
+          %one = arith.constant 1 : index
+          %zero = arith.constant 0.0 : f32
+          %m = tensor.dim %x, %one : tensor<2x?x64xf16>
+          %a = tensor.extract_slice %x[1, 0, 0] [1, %m, 64] [1, 1, 1]
+            : tensor<2x?x64xf16> to tensor<?x64xf16>
+          %e = tensor.empty(%m) : tensor<?x64xf32>
+          %c = linalg.fill ins(%zero : f32) outs(%e : tensor<?x64xf32>) -> tensor<?x64xf32>
+          %r = linalg.matmul ins(%a, %w : tensor<?x64xf16>, tensor<64x64xf16>)
+            outs(%c : tensor<?x64xf32>) -> tensor<?x64xf32>
+          return %r : tensor<?x64xf32>
+        }"""
+    )
+    (row,) = autotune.workload("mma", "packed.mlir", dims={"arg0_1": 77})
+    assert row["m"] == 77
+
+
 def test_each_file_counts_once_for_each_size_that_it_leaves_open(tune, space, caplog):
     small = {"m": 32, "n": 64, "k": 64, "dtype": "f16"}
     for name, changes in {"open": {"dynamic": "m"}, "fixed": {"n": 32}}.items():

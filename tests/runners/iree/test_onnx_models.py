@@ -98,7 +98,10 @@ def test_open_sizes_get_one_schedule_and_an_honest_coverage(tune, cli):
     assert [op["facts"]["matrix_ops"] > 0 for op in printed.json["ops"]] == [True, False]
     assert printed.json["coverage"]["flops_share"] == coverage.flops_share
     autotune.report(out="report.html", db="results.db")
-    assert coverage.summary()[0] in Path("report.html").read_text()
+    page = Path("report.html").read_text()
+    assert coverage.summary()[0] in page
+    assert "missed: its K is dynamic" in page
+    assert "Speed-up over" not in page
 
 
 SIZES = ([(16, 64), (80, 64)], [(16, 16), (80, 80)])

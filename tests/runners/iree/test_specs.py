@@ -164,6 +164,11 @@ def test_stored_results_alone_give_a_spec(small):
     assert rules[0] == rules[1]
 
 
+def test_the_report_of_a_verified_study_shows_its_coverage(small):
+    page = autotune.report(out="report.html", db=small.with_name("results.db")).read_text()
+    assert "The spec reaches 2 of 2 products" in page
+
+
 def test_a_scaled_product_has_an_exact_entry(cli, tune):
     Path("scaled.csv").write_text("m,n,k,dtype,layout,kind\n128,256,1024,f4,nt,scaled\n")
     (spec,) = tune("workload = 'scaled.csv'").files
