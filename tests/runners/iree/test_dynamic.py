@@ -77,7 +77,8 @@ def test_each_file_counts_once_for_each_size_that_it_leaves_open(tune, space, ca
     assert "dims" not in caplog.text.replace("so dims are ignored", "")
 
 
-def test_verify_names_a_dim_that_fits_no_open_size(cli, data, space):
+def test_verify_names_a_dim_that_fits_no_open_size(cli, data, space, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
     problem = space.problem(LINEAR | {"dynamic": "m"})
     Path("open.mlir").write_text(PRODUCTS.function_text("f", problem, "gfx950"))
     spec = data / "iree/range_spec.mlir"
