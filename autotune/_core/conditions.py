@@ -41,9 +41,10 @@ def guard_of(context: Context, config: Config, problem: Problem) -> Expression |
 
 def one_of(space: SearchSpace, problems: Sequence[Problem]) -> Expression:
     """The condition that only these problems meet."""
-    fields = space.problem_fields
-    each = tuple(
-        all_of(compare(f.name, "==", problem.get(f.name, f.default)) for f in fields)
+    tests = [
+        [compare(f.name, "==", problem.get(f.name, f.default)) for f in space.problem_fields]
         for problem in problems
-    )
-    return Operation("or", each) if len(each) > 1 else each[0]
+    ]
+    shared = [test for test in tests[0] if all(test in own for own in tests)]
+    each = tuple(all_of(test for test in own if test not in shared) for own in tests)
+    return all_of([*shared, Operation("or", each)] if len(each) > 1 else shared)

@@ -142,11 +142,13 @@ def card(data: TargetData, found: Gains) -> Card:
     lead = (
         f"The geometric mean is {found.mean:.2f}\u00d7, on {counted(len(found.each), 'problem')}."
     )
+    if len({gain.weight for gain in found.each}) > 1:
+        lead += " Each weighs by its count."
     if missing := len(data.cases) - len(found.each):
         lead += f" On {missing:,} more, {found.over} has no cost."
     if data.context.heuristic and not any(case.evidence.baseline for case in data.cases):
         lead += " The baseline cannot run on any of them, or was not measured."
     if ends:
         plot.legend.append(("range", "what to expect on hardware"))
-    bases = dict.fromkeys(gain.basis for gain in found.each if gain.basis)
+    bases = dict.fromkeys(f"On hardware: {gain.basis}" for gain in found.each if gain.basis)
     return Card(title, " ".join([lead, *sorted(bases)]), [plot], wide=True)

@@ -103,9 +103,10 @@ class PairModel:
 
     def _covariance(self, problem: int, points: Floats) -> Floats:
         scaled = self._scaled(points).astype(np.float32)
-        covariance = self._signal * matern(_squared_distances(scaled, self._known))
+        covariance = matern(_squared_distances(scaled, self._known))
+        covariance *= self._signal
         covariance[:, self._owners == problem] += OFFSET_VARIANCE
-        return np.asarray(covariance)
+        return covariance
 
     def mean(self, problem: int, configs: Ints) -> Floats:
         points = self._points(problem, configs)
@@ -135,6 +136,7 @@ class PairModel:
 
 
 def _squared_distances(some: Array, others: Array) -> Floats:
-    return np.asarray(
-        (some**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * some @ others.T
-    )
+    squared = (-2 * some) @ others.T
+    squared += (some**2).sum(axis=1)[:, None]
+    squared += (others**2).sum(axis=1)
+    return np.asarray(squared)

@@ -29,6 +29,8 @@ FEWEST_TO_SCORE = 12
 FEWEST_TO_INTERPOLATE = 48
 """With fewer problems, a formula is trusted only near them, as a rule always is."""
 SCORED_MUST_GAIN = 0.002
+FEWEST_TO_RACE = 150
+CLEAR_LEAD = 0.015
 log = logging.getLogger("autotune")
 
 Fitter = Callable[[Sequence[Case], float], list[Rule]]
@@ -84,15 +86,24 @@ def scored_method(context: Context, cases: Sequence[Case], limits: Limits, folds
     return _judged(context, fitter, folds, [*widest, "near", "tuned"])
 
 
+def _rules_trail(context: Context, limits: Limits, folds: Folds, scored: Method) -> bool:
+    """Whether one fold already shows them well behind. They take far longer to fit."""
+    rules = _rules_method(context, limits, replace(folds, splits=folds.splits[:1]))
+    on_that_fold = replace(scored, held_out=scored.held_out[: len(rules.held_out)])
+    return rules.share + CLEAR_LEAD < on_that_fold.share
+
+
 def _method(
     context: Context, cases: Sequence[Case], limits: Limits, kind: str, folds: Folds
 ) -> Method:
     if kind == "scored":
         return scored_method(context, cases, limits, folds)
-    rules = _rules_method(context, limits, folds)
     if kind == "rules" or len(cases) < FEWEST_TO_SCORE:
-        return rules
+        return _rules_method(context, limits, folds)
     scored = scored_method(context, cases, limits, folds)
+    if len(cases) >= FEWEST_TO_RACE and _rules_trail(context, limits, folds, scored):
+        return scored
+    rules = _rules_method(context, limits, folds)
     return scored if scored.share > rules.share + SCORED_MUST_GAIN else rules
 
 
