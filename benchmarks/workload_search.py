@@ -10,6 +10,7 @@ import logging
 import random
 import statistics
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -136,16 +137,20 @@ def speed(matmul):
             m, n, k = matmul.shapes[number % len(matmul.shapes)]
             twins[m, n, k + 16 * (number // len(matmul.shapes))] = matmul.times[m, n, k]
 
-        def measure(problem, config, twins=twins):
+        clock = []
+
+        def measure(problem, config, twins=twins, clock=clock):
+            clock.append(time.process_time())
             times = twins[problem["m"], problem["n"], problem["k"]]
             return times[tuple(config[name] for name in PARAMETERS)]
 
         with tempfile.TemporaryDirectory() as folder:
             tune = partial(autotune.tune_many, total=10 * count, db=Path(folder, "a.db"), version=1)
+            start = time.process_time()
             taken, result = cpu_seconds(partial(tune, matmul.space, measure, map(named, twins)))
         seconds.append(taken)
-        each = 1e3 * taken / result.evaluated
-        print(f"{count:,} problems: {taken:.1f} CPU-s, {each:.1f} ms a call, the table included")
+        each = 1e3 * (clock[-1] - start) / result.evaluated
+        print(f"{count:,} problems: {each:.1f} ms a call, and {taken:.1f} CPU-s with the table")
     print(f"ratio: {seconds[1] / seconds[0]:.1f}")
 
 
