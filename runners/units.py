@@ -19,6 +19,7 @@ _PREFIXES = {
 }
 _SIZES: dict[str, tuple[str, float]] = {
     **{unit: ("ns", size) for unit, size in NANOSECONDS.items()},
+    "ps": ("ns", 1e-3),
     "min": ("ns", 60 * 10**9),
     "cycles": ("cycles", 1),
     **{

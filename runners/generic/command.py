@@ -15,10 +15,12 @@ from runners.generic.placeholders import PLAIN, arguments, filled, has_no_value,
 from runners.generic.sampling import Figure, Reading, RunFailedError, SampledRunner, as_cost
 from runners.identity.files import command_fingerprint
 from runners.identity.fingerprint import Fingerprint
+from runners.objective import MAXIMIZE, implied_direction
 from runners.processes.programs import Finished, run_process
 from runners.processes.turns import TURNS
 from runners.runner import Outcome, Status
 from runners.units import is_known
+from search_spaces.errors import InputError
 from search_spaces.fields import Config, Given, JsonObject, Problem
 from search_spaces.target import Target
 
@@ -127,9 +129,19 @@ class CommandRunner(SampledRunner):
                         Status.FAILED, f"no cost ({how}) in its output\n{ended.log}"
                     )
                 as_cost(printed if math.isnan(found.value) else found.value, ended.log)
+                self._refuse_to_minimize_a_rate(found.unit)
             if found and not math.isnan(found.value):
                 reading[metric] = self.figure(metric, found.value, self._unit(metric, found.unit))
         return reading
+
+    def _refuse_to_minimize_a_rate(self, printed: str) -> None:
+        is_undeclared = not self.units.get(self.objective.name)
+        is_rate = implied_direction("", printed) == MAXIMIZE
+        if is_undeclared and is_rate and self.objective.direction != MAXIMIZE:
+            raise InputError(
+                f"runner: the cost is printed in {printed}, where more is better. "
+                f'Say unit = "{printed}".'
+            )
 
     def _find(self, how: str, ended: Finished) -> tuple[Figure | None, Any]:
         """Also gives what was printed for it."""

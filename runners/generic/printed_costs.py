@@ -19,7 +19,13 @@ _NUMBER = re.compile(
     rf"(?:(?<![\w.)\]-])-)?(?:\d+(?:{_DIGIT_GROUP})*(?:\.\d+|\.(?![\w.]))?|(?<!\w)\.\d+)"
     r"(?:[eE][+-]?\d+)?"
 )
-_UNIT = re.compile(r"[ \t\u00a0\u202f]*([^\W\d_]+(?:/[^\W\d_]+)?)(?![\w=]|:[ \t]*\d)")
+_GAP = r"[ \t\u00a0\u202f]*"
+_WORD = r"([^\W\d_]+(?:/[^\W\d_]+)?)"
+_SPREAD = rf"{_GAP}(?:\u00b1|\+/?-){_GAP}[\d.]+"
+_UNIT_AFTER = re.compile(rf"(?:{_SPREAD})?{_GAP}[(\[]?{_WORD}(?![\w=]|[)\]]?:[ \t]*\d)")
+_UNIT_BEFORE = re.compile(rf"(?!\(s\))[(\[]{_WORD}[)\]]{_GAP}[:=]{_GAP}$")
+"""As in `time (ms): 1.4`. `(s)` may be a plural."""
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9}
 _MINUTES = re.compile(r"(\d+)(?:m|min) ?$")
 
 
@@ -69,17 +75,20 @@ def _read(text: str, start: int, end: int, *, before: str, after: str) -> Figure
         return Figure(as_number(text[start:end]), "")
     number = found[0]
     lead, rest = near[: number.start()], near[number.end() :]
-    unit = _unit(rest)
+    multiple = _MULTIPLES.get(rest[:1], 1) if not re.match(r".[\w/=]", rest) else 1
+    unit = _unit(lead, rest if multiple == 1 else rest[1:])
     minutes = _MINUTES.search(lead) if unit == "s" else None
     _refuse_if_in_doubt(number[0], lead, rest, is_anchored=bool(before), is_alone=len(found) == 1)
-    value = as_number(plain_spelling(number[0], "."))
+    value = as_number(plain_spelling(number[0], ".")) * multiple
     return Figure(value + 60 * int(minutes[1]) if minutes else value, unit)
 
 
-def _unit(rest: str) -> str:
+def _unit(lead: str, rest: str) -> str:
     """A word that is no unit of ours is taken for other text."""
-    word = _UNIT.match(rest)
-    return word[1] if word and is_known(word[1]) else ""
+    for word in (_UNIT_AFTER.match(rest), _UNIT_BEFORE.search(lead)):
+        if word and (is_known(word[1]) or word[1].endswith(("/s", "/sec"))):
+            return word[1]
+    return ""
 
 
 def _refuse_if_in_doubt(

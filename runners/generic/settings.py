@@ -1,16 +1,25 @@
 """The keys that the generic runners share."""
 
+import logging
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
-from runners.objective import TIME, Objective, implied_name
+from runners.objective import MINIMIZE, TIME, Objective, implied_name
 from runners.runner import TRUST_OF_EVIDENCE, Trust
 from runners.settings import MOST_REPEATS, Seconds, watched
-from runners.units import require_convertible
+from runners.units import is_known, require_convertible
 from search_spaces.files.sections import Section
 from search_spaces.space import SearchSpace
+
+log = logging.getLogger("autotune")
+
+
+@cache
+def _say_once_that_less_is_better(unit: str) -> None:
+    log.warning('a lower cost in "%s" is taken as better. Else set direction to "maximize".', unit)
 
 
 class Outside(Section):
@@ -47,6 +56,9 @@ class Measuring(Outside):
     def common(self, space: SearchSpace, folder: Path) -> dict[str, Any]:
         """The arguments that a command's and a function's runner both take."""
         objective, units = self.aim(space)
+        unit = units.get(objective.name)
+        if unit and not (self.direction or is_known(unit)) and objective.direction == MINIMIZE:
+            _say_once_that_less_is_better(unit)
         # A user's space keeps each source's own unit.
         stored_units = {} if space.is_users else {TIME: space.unit}
         for metric, unit in stored_units.items():

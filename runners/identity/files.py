@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
+from string import Template
 
 from runners.identity.fingerprint import CODE, INPUTS, VALUES, Fingerprint, is_library
 
@@ -79,11 +80,13 @@ class Files:
         self._env = {**os.environ, **env}
         self._added: set[Path] = set()
         self._header_folders = [self._folder]
+        self._working_folders = [self._folder]
         self.has_code = False
 
     def add_command(self, arguments: Sequence[str]) -> None:
         """A `*` stands for a placeholder. An argument may be a shell's line, or Python's."""
-        words = [word for argument in arguments for word in (argument, *_WORD.findall(argument))]
+        expanded = (Template(argument).safe_substitute(self._env) for argument in arguments)
+        words = [word for argument in expanded for word in (argument, *_WORD.findall(argument))]
         after_flag = pairwise(["", *words])
         included = (
             word.removeprefix("-I") for last, word in after_flag if "-I" in (last, word[:2])
@@ -104,7 +107,7 @@ class Files:
         """Files that a script or a function only mentions. One that is no code is only an input."""
         for word in dict.fromkeys(_WORD.findall(text)):
             near = _UNKNOWN_FOLDER.sub("", word)
-            paths = [self._folder / word, *([beside / near] if beside else [])]
+            paths = [*self._places(word), *([beside / near] if beside else [])]
             for path in filter(_is_file, paths if len(word) < LONGEST_PATH else ()):
                 self._add(path, INPUTS)
 
@@ -117,9 +120,16 @@ class Files:
                 for path in filter(_is_file, _module_files(place)):
                     self._add(path, CODE)
 
+    def _places(self, word: str) -> list[Path]:
+        """Where a file of this name may be. The name may be joined to an option: `-fFILE`."""
+        name = re.sub(r"^-[a-np-zA-Z](?=.*[./])", "", word)
+        if name.startswith("~/"):
+            return [Path(name).expanduser()]
+        return [folder / name for folder in self._working_folders]
+
     def _matches(self, word: str) -> list[Path]:
         if "*" not in word:
-            return list(filter(_is_file, [self._folder / word]))
+            return list(filter(_is_file, self._places(word)))
         # With nothing of its own name, it would match every file.
         if not word.rpartition("/")[2].strip("*") or word.startswith("*/"):
             return []
@@ -131,11 +141,14 @@ class Files:
     def _add_programs(self, words: Sequence[str]) -> None:
         """Those on the PATH that are the user's own, and the modules that Python is told to run."""
         for last, word in dict.fromkeys(pairwise(["", *words])):
+            if last in ("cd", "pushd", "-C", "--chdir"):
+                self._working_folders += [self._folder / word, self._working_folders[-1] / word]
             if last == "-m":
                 self.add_module(f"{word}.__main__", [self._folder, *self._python_path()])
             if word.rpartition("/")[2] in _LAUNCHERS:
                 self._fingerprint.unseen.append(f"what {word} runs")
-                for path in filter(_is_file, (self._folder / name for name in _MAKEFILES)):
+                makefiles = (path for name in _MAKEFILES for path in self._places(name))
+                for path in filter(_is_file, makefiles):
                     self._add(path, CODE)
             elif re.fullmatch(r"[\w.+-]+", word) and (found := self._on_path(word)):
                 self._add(Path(found), CODE)
@@ -195,9 +208,9 @@ class Files:
                     self._add(header, CODE)
         elif suffix not in _OTHER_CODE:
             commands = re.sub(r"(?m)(^|\s)#.*", "", text)
-            self.add_named(commands, path.parent)
             if path.name not in _MAKEFILES:
                 self._add_programs(_WORD.findall(commands))
+            self.add_named(commands, path.parent)
 
     def _follow_python(self, text: str, folder: Path) -> None:
         try:

@@ -2,6 +2,7 @@
 
 import dis
 import inspect
+import threading
 from argparse import Namespace
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -12,6 +13,7 @@ from types import (
     BuiltinMethodType,
     CodeType,
     FunctionType,
+    GeneratorType,
     MappingProxyType,
     MethodType,
     MethodWrapperType,
@@ -37,6 +39,7 @@ _CALLED_FOR_US = {
 }
 _LAYERS = {"_modules", "_parameters", "_buffers"}
 """Where PyTorch keeps what a module's code reaches as attributes."""
+_NAMESPACES = (SimpleNamespace, Namespace, threading.local)
 _REFLECTION = {"getattr", "vars", "__dict__", "asdict", "astuple", "attrgetter", "methodcaller"}
 _LOADERS = {"eval", "exec", "globals", "__import__", "import_module", "run_path", "exec_module"}
 _STARTERS = {"subprocess", "system", "popen", "Popen", "check_output", "check_call"}
@@ -133,7 +136,9 @@ class _Walk:
             self.visit(_inside(path, "self"), value.__self__, holders)
         elif data.is_array(value):
             self._record.array(path, value)
-        elif self._owner.has_class(type(value)) or isinstance(value, SimpleNamespace | Namespace):
+        elif isinstance(value, GeneratorType):
+            self._generator(path, value, holders)
+        elif self._owner.has_class(type(value)) or isinstance(value, _NAMESPACES):
             self._instance(path, value, holders)
         elif inner_by_name := wrapped_by(value):
             self._record.add(CODE, path, type(value).__qualname__)
@@ -172,6 +177,9 @@ class _Walk:
             self._record.add(CODE, path, f"{function.__module__}.{function.__qualname__}")
             own = {name: each for name, each in cells.items() if self._owner.has_function(each)}
             self._wrapped(path, wrapped_by(function) or own, holders)
+            # Where `singledispatch` keeps the function for each type.
+            if "registry" in vars(function):
+                self.visit(_inside(path, "registry"), vars(function)["registry"], holders)
             return
         self._record.add(CODE, path, data.spelt_code(code))
         if self._record.is_unsure:
@@ -181,10 +189,22 @@ class _Walk:
         defaults |= function.__kwdefaults__ or {}
         self._visit_each(path, data.as_arguments(defaults) | cells, holders)
         self._wait_for(path, vars(function), holders)
+        self._follow_code(code, function.__globals__, function.__doc__)
+
+    def _generator(self, path: str, generator: Any, holders: Holders) -> None:
+        """Its code and the functions that it holds. Its other variables are its state."""
+        code, frame = generator.gi_code, generator.gi_frame
+        if frame and self._owner.has_module(frame.f_globals.get("__name__"), code.co_filename):
+            self._record.add(VALUES, path, data.spelt_code(code))
+            held = {name: each for name, each in frame.f_locals.items() if callable(each)}
+            self._visit_each(path, held, holders)
+            self._follow_code(code, frame.f_globals, None)
+
+    def _follow_code(self, code: CodeType, scope: Mapping[str, Any], doc: str | None) -> None:
         for each in data.nested_code(code):
             self._names.update(each.co_names)
-            self._record.text(text for text in each.co_consts if text is not function.__doc__)
-            self._globals_and_imports(each, function.__globals__)
+            self._record.text(text for text in each.co_consts if text is not doc)
+            self._globals_and_imports(each, scope)
 
     def _wrapped(self, path: str, inner: Mapping[str, Any], holders: Holders) -> None:
         """A library's decorator hides its settings, so its line is read instead."""

@@ -8,6 +8,7 @@ import itertools
 import os
 import random
 import sys
+import threading
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -79,6 +80,29 @@ def by_attribute(holder):
     return lambda kernel: functools.partial(lambda h, p, c: h.kernel(**c), holder(kernel=kernel))
 
 
+def by_generator(kernel):
+    def costs():
+        tile = yield
+        while True:
+            tile = yield kernel(tile)
+
+    running = costs()
+    next(running)
+    return lambda problem, config: running.send(config["tile"])
+
+
+def by_dispatch(kernel):
+    run = functools.singledispatch(lambda tile: 1)
+    run.register(int, kernel)
+    return lambda problem, config: run(config["tile"])
+
+
+def thread_local(kernel):
+    local = threading.local()
+    local.kernel = kernel
+    return local
+
+
 WAYS = {
     "closure": closure,
     "partial": lambda kernel: functools.partial(bench, kernel),
@@ -97,6 +121,9 @@ WAYS = {
         lambda on, p, c: c["tile"] if "old" in on else 1 / c["tile"], {k.__name__}
     ),
     "dataclass": by_attribute(Settings),
+    "generator": by_generator,
+    "dispatch": by_dispatch,
+    "thread's own": by_attribute(thread_local),
     "namespace": by_attribute(argparse.Namespace),
 }
 
@@ -263,6 +290,10 @@ PYTHON = f"'{sys.executable}', '-SEB'"
         ("command = ['./k.sh', '{b}']", {"k.sh": SCRIPT}),
         ("command = ['sh', 'k', '{b}']", {"k": "echo $((10 SIGN $1))"}),
         ("command = ['sh', '-c', './k {b} | cat']", {"k": SCRIPT}),
+        ("command = ['sh', '-c', 'cd a && ./k {b}']", {"a/k": SCRIPT}),
+        ("command = ['sh', 'o.sh', '{b}']", {"o.sh": "cd a\n./k $1", "a/k": SCRIPT}),
+        ("command = ['sh', '-c', '$AT/k {b}']\nenv = { AT = 'a' }", {"a/k": SCRIPT}),
+        ("command = ['awk', '-vb={b}', '-fk.awk']", {"k.awk": "BEGIN { print 10 SIGN b }"}),
         ("command = ['k', '{b}']", {"bin/k": SCRIPT}),
         ("command = ['sh', 'k{b}.sh', '{b}']", {"k1.sh": SCRIPT, "k2.sh": SCRIPT}),
         ("command = ['sh', 'a/o.sh', '{b}']", {"a/o.sh": '"$(dirname $0)"/k $1', "a/k": SCRIPT}),

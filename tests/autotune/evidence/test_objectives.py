@@ -62,7 +62,7 @@ def test_a_bound_that_nothing_meets_gives_no_winner():
 
 
 @pytest.mark.parametrize(
-    "keys", [{"unit": "TFLOPS"}, {"unit": "GB/s"}, {"objective": "score", "direction": "maximize"}]
+    "keys", [{"unit": "TFLOPS"}, {"unit": "Gbps"}, {"objective": "score", "direction": "maximize"}]
 )
 def test_a_rate_is_maximised_by_the_search_the_store_and_the_table(keys):
     space = Space("s", {"x": range(1, 200)}, baseline={"x": 1})
@@ -109,6 +109,22 @@ def test_a_cost_has_the_unit_that_was_printed(unit):
     result = autotune.best("s", target="g")
     assert (result.cost, result.unit) == ((950, "us") if unit else (0.95, "ms"))
     assert "came in cycles" in report.commonest_failure
+
+
+def test_a_printed_rate_is_never_minimised_unasked():
+    printed, pattern = ["900 GFLOPS", "1.2 TFLOPS"], "cost = '([0-9.]+)'\n"
+    with pytest.raises(InputError, match=r'more is better\. Say unit = ".FLOPS"'):
+        command_study(printed, pattern)
+    assert command_study(printed, pattern + "unit = 'GFLOPS'").results[0].cost == 1200
+
+
+def test_the_direction_of_a_strange_unit_is_said_once(caplog):
+    tune(unit="points", direction="minimize")
+    assert not caplog.messages
+    for n in (1, 2):
+        tune(n=n, unit="points")
+    (warning,) = caplog.messages
+    assert 'a lower cost in "points" is taken as better' in warning
 
 
 def test_a_command_gives_several_metrics():
