@@ -30,9 +30,9 @@ class PerProblemSpace(DeclaredSpace):
     """Each problem keeps its own rules. The latest definition is for all the others."""
 
     def __init__(self, name: str, definition: JsonObject, stored: Sequence[Rules]) -> None:
-        super().__init__(name, definition)
         self._latest = Rules(DeclaredSpace(name, definition), None, ())
         self._stored = stored
+        super().__init__(name, definition)
         self._by_problem = {frozenset(p.items()): each for each in stored for p in each.problems}
         if any(each.space.heuristics for each in (self._latest, *stored)):
             self.heuristics = [Heuristic("baseline", lambda _: {}, self._own_baseline)]

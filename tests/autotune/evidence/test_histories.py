@@ -87,7 +87,7 @@ class History:
     def tune(self, db, other):
         place, allowed, now = self.rng.choice(PLACES), self.some_values(), next(self.clock)
         if self.rng.random() < 0.5:
-            space = autotune.Space("k", {"b": sorted(allowed)})
+            space = autotune.Space("k", {"b": sorted(allowed)}, baseline={"b": min(allowed)})
         else:
             space = autotune.Space("k", {"b": VALUES}, [f"b in {sorted(allowed)}"])
         keys = {"target": place[0], "problem": {"n": place[1]}, "unit": "us", "db": db.file}

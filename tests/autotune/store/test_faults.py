@@ -14,13 +14,13 @@ import pytest
 import autotune
 from search_spaces.files.output import write_file
 
-SPACE = autotune.Space("s", {"x": range(1, 3000)})
+SPACE = autotune.Space("s", {"x": range(1, 61), "y": range(50)})
 NOBODY = 65534
 
 
 def noted(problem, config):
     with Path("calls").open("a") as calls:
-        calls.write(f"{config['x']}\n")
+        calls.write(f"{100 * config['x'] + config['y']}\n")
     time.sleep(0.002)
     return config["x"]
 
@@ -59,13 +59,14 @@ def test_fifty_kills_lose_only_what_was_in_flight(sql, calls, until):
         started, process = len(calls()), forked(search)
         # The first kills land while the database is being made or opened, and the rest mid-search.
         until(lambda least=started + 2 * (kill >= 10): len(calls()) >= least)
-        time.sleep(rng.uniform(0, 0.03))
+        time.sleep(rng.uniform(0, 0.01 if kill >= 10 else 0.15))
         os.kill(process.pid, signal.SIGKILL)
         process.join()
         made = Path("autotune.db").exists() and sql(
             "SELECT 1 FROM sqlite_master WHERE name = 'results'"
         )
-        now = {x for (x,) in sql("SELECT config ->> 'x' FROM results")} if made else set()
+        numbers = "SELECT 100 * (config ->> 'x') + (config ->> 'y') FROM results"
+        now = {number for (number,) in sql(numbers)} if made else set()
         new_calls = list(map(int, calls()[started:]))
         assert now >= kept | set(new_calls[:-1])
         assert not kept & set(new_calls)

@@ -138,3 +138,29 @@ def test_the_table_loads_and_selects_as_it_did(format_1, cli):
     table = autotune.Table.from_json(content)
     assert (table.select(n=64), table.select(n=48)) == ({"block": 32}, {"block": 16})
     assert cli("table blur --target box --check blur_table.json --db", format_1).status == 0
+
+
+@pytest.fixture
+def format_2(restore):
+    return restore("format_2")
+
+
+def test_format_2_keeps_its_metrics_bounds_versions_and_rules(format_2):
+    check_answers(format_2)
+    stale = autotune.best("blur", {"n": 24}, target="box", db=format_2, bounds=[])
+    assert (stale.config["block"], stale.metrics) == (8, {"energy": 8, "time": 256})
+    assert "earlier version: blur.sh changed" in stale.notes[0]
+    before = query(format_2, RESULTS)
+    report = autotune.run("blur.toml", db=format_2)
+    assert (report.evaluated, report.cached, report.remeasured) == (0, 5, 0)
+    assert query(format_2, RESULTS) == before
+    assert autotune.merge(format_2, db="new.db") == len(before)
+    check_answers("new.db")
+
+
+@pytest.mark.parametrize("db", ["store.db"])
+def test_format_2s_export_and_table_load(format_2):
+    autotune.import_results("blur_export.csv", space="blur", db="new.db")
+    assert autotune.run("blur.toml", db="new.db").evaluated == 0
+    table = autotune.Table.from_json(json.loads(Path("blur_table.json").read_text()))
+    assert table.select(n=64) == {"block": 16, "tile": [1, 2], "split": 2}

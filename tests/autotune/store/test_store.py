@@ -1,5 +1,6 @@
 """What holds of the store on SQLite and on PostgreSQL alike."""
 
+import multiprocessing
 import random
 import statistics
 from pathlib import Path
@@ -11,13 +12,6 @@ from alembic.migration import MigrationContext
 import autotune
 from autotune._store import schema
 from autotune._store.connection import connect
-
-WORKER = """
-import sys, autotune
-space = autotune.Space("s", {"x": range(1, 200)})
-db, n = sys.argv[1:]
-autotune.tune(space, lambda p, c: c["x"], problem={"n": n}, budget=40, sampler="random", db=db)
-"""
 
 
 def load(text, db, **keys):
@@ -91,9 +85,29 @@ def test_any_bytes_in_a_log_are_stored(db):
     assert any("é" in trial.log for trial in result.trials)
 
 
-def test_eight_processes_share_a_new_database(db, spawn):
-    workers = [spawn("-c", WORKER, db, n) for n in range(8)]
-    assert [(worker.communicate()[1], worker.returncode) for worker in workers] == [("", 0)] * 8
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_eight_processes_share_a_new_database(db, caplog):
+    space, forking = autotune.Space("s", {"x": range(1, 200)}), multiprocessing.get_context("fork")
+    together = forking.Barrier(8)
+
+    def search(db, n):
+        autotune.tune(
+            space, lambda p, c: c["x"], problem={"n": n}, budget=40, sampler="random", db=db
+        )
+
+    def work(n):
+        together.wait()
+        search(db, n)
+        assert not caplog.text
+
+    # This spares each child the imports.
+    search(":memory:", 0)
+    workers = [forking.Process(target=work, args=[n]) for n in range(8)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    assert [worker.exitcode for worker in workers] == [0] * 8
     assert stored(db) == 8 * 40
 
 
