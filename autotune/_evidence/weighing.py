@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Any
 
 from autotune._core.context import Context
-from autotune._core.records import Entry, Purpose, Record, Source, key
+from autotune._core.records import IMPORT_KIND, Entry, Purpose, Record, Source, key
 from autotune._core.results import Baseline, Result
-from autotune._evidence.failures import ruled_out
+from autotune._evidence.failures import ruled_out, standing_failures
 from autotune._evidence.tallies import Tally as Tally
 from autotune._evidence.tallies import latest_turns, tallies_of, timings_of, without_drift
 from autotune._evidence.ties import is_faster
@@ -43,6 +43,8 @@ class Evidence:
     """Those of the last rounds in which configs were timed in turns."""
     unreliable: Mapping[str, float] = field(default_factory=dict)
     """The cost of each legal config that has both worked and failed for this source, by key."""
+    disputed: Mapping[str, float] = field(default_factory=dict)
+    """The same for each that worked for this source, and failed in another that was imported."""
 
     def charged_cost(self, config_key: str) -> float:
         """What a usable config counts as in a choice: its cost, times any doubt of that cost."""
@@ -88,6 +90,11 @@ class Evidence:
             yield f"A tie kept the baseline: the best other config's gain is within {doubt}."
         if any(cost < self.winner.cost for cost in self.unreliable.values()):
             yield "A config that seemed better is left out, because it failed when it ran again."
+        if key(self.winner.config) in self.disputed:
+            yield "An imported result says that this config failed."
+        left_out = (cost for name, cost in self.disputed.items() if name in self.failed)
+        if any(cost < self.winner.cost for cost in left_out):
+            yield "A config that seemed better is left out, because it failed in an import."
 
     def result(self, context: Context, problem: Problem) -> Result:
         baseline = None
@@ -135,6 +142,8 @@ def weigh(
     }
     usable = {name: tally for name, tally in legal.items() if name not in failed}
     relapsed = {r.config_key for r in own if r.outcome.status != Status.OK} & failed & legal.keys()
+    imported = [r for r in records if r.source_kind == IMPORT_KIND and r.source_id != source.id]
+    disputed = {name for _, name in standing_failures(imported)} & legal.keys()
     verified = {
         record.config_key: record.outcome.facts
         for record in records
@@ -152,6 +161,7 @@ def weigh(
         timings=timings,
         turns=turns,
         unreliable={name: legal[name].cost for name in relapsed},
+        disputed={name: legal[name].cost for name in disputed},
     )
 
 

@@ -97,6 +97,18 @@ def test_an_imported_row_displaces_no_study_but_a_faster_one_is_told_of(row, is_
     assert tune().best == best()
 
 
+@pytest.mark.parametrize(
+    ("status", "winner", "note"),
+    [("crashed", 10, "says that this config failed"), ("wrong_result", 20, "failed in an import")],
+)
+def test_an_imported_failure_of_the_leader_is_told_of(status, winner, note):
+    tune()
+    Path("r.csv").write_text(f"n,b,time_us,status\n1,10,,{status}")
+    autotune.import_results("r.csv", space="k", target="g")
+    assert best().config == {"b": winner}
+    assert note in best().notes[0]
+
+
 def test_a_row_displaces_no_wider_import():
     load("1,10,10\n1,20,20\n1,30,30", source="sweep")
     load("1,30,30", source="spot")

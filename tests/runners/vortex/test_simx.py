@@ -36,6 +36,7 @@ def test_real_logs(name):
     [
         f"#0: error: group_size > threads_per_core (256,16)\n{GOOD}",
         f"Error: 'vx_start(device)' returned -1!\n{GOOD}",
+        f"Memory access violation from 0x2040 to 0x2044\n{GOOD}",
         f"{GOOD}make: *** [run-simx] Error 1\n",
         f"PERF: core0: instrs=-5, cycles=10, IPC=1\n{GOOD}",
         GOOD.replace("cycles=44668", "cycles=-44668"),
