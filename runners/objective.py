@@ -18,7 +18,7 @@ LEAST_COST = 1e-30
 
 _QUANTITIES = {"ns": TIME, "cycles": TIME, "J": "energy", "W": "power", "B": "memory"}
 _RATE = re.compile(
-    r"(^|[^a-z])([kmgtp]?(flops|ops|iops|hz|[bfipqrt]ps|teps|ups)|ipc)$"
+    r"(^|[^a-z])([kmgtp]?(flops|ops|iops|hz|[bfipqrt]ps|teps)|gups|ipc)$"
     r"|(^|[^a-z])(throughput|bandwidth|speed_?up|fitness)$"
     r"|(?<!j)(/|[ _]per[ _])([num]?s|secs?|seconds?|min|minute|hour|cycle|w|watt|j|joule)$",
     re.IGNORECASE,

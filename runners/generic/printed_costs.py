@@ -85,8 +85,11 @@ def _read(text: str, start: int, end: int, *, before: str, after: str) -> Figure
 
 def _unit(lead: str, rest: str) -> str:
     """A word that is no unit of ours is taken for other text."""
-    for word in (_UNIT_AFTER.match(rest), _UNIT_BEFORE.search(lead)):
-        if word and (is_known(word[1]) or word[1].endswith(("/s", "/sec"))):
+    has_minimum = re.search(r"min[)\]]|\bmax\b", lead + rest)
+    for word in filter(None, (_UNIT_AFTER.match(rest), _UNIT_BEFORE.search(lead))):
+        if word[1] == "min" and has_minimum:
+            continue
+        if is_known(word[1]) or word[1].endswith(("/s", "/sec")):
             return word[1]
     return ""
 

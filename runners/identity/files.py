@@ -77,7 +77,7 @@ class Files:
 
     def __init__(self, fingerprint: Fingerprint, folder: Path, env: Mapping[str, str]) -> None:
         self._fingerprint, self._folder = fingerprint, folder.absolute()
-        self._env = {**os.environ, **env}
+        self._env = {**os.environ, **env, "PWD": str(self._folder)}
         self._added: set[Path] = set()
         self._header_folders = [self._folder]
         self._working_folders = [self._folder]

@@ -292,7 +292,7 @@ PYTHON = f"'{sys.executable}', '-SEB'"
         ("command = ['sh', '-c', './k {b} | cat']", {"k": SCRIPT}),
         ("command = ['sh', '-c', 'cd a && ./k {b}']", {"a/k": SCRIPT}),
         ("command = ['sh', 'o.sh', '{b}']", {"o.sh": "cd a\n./k $1", "a/k": SCRIPT}),
-        ("command = ['sh', '-c', '$AT/k {b}']\nenv = { AT = 'a' }", {"a/k": SCRIPT}),
+        ("command = ['sh', '-c', '$PWD/$AT/k {b}']\nenv = { AT = 'a' }", {"a/k": SCRIPT}),
         ("command = ['awk', '-vb={b}', '-fk.awk']", {"k.awk": "BEGIN { print 10 SIGN b }"}),
         ("command = ['k', '{b}']", {"bin/k": SCRIPT}),
         ("command = ['sh', 'k{b}.sh', '{b}']", {"k1.sh": SCRIPT, "k2.sh": SCRIPT}),
