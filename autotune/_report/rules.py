@@ -115,9 +115,8 @@ def map_card(data: TargetData) -> Card:
         when = condition_text(all_of(t for t in conjuncts(rule.when) if t not in shared))
         if rule.cost:
             when += f"\ncost: {cost_text(rule)}"
-        own = won[number] if rule.config else won.pop(None, [])
-        rows.append(_row(str(number + 1), when, data.config_text(rule.config or None), own))
-        styles.append(_style(number if rule.config else None))
+        rows.append(_row(str(number + 1), when, data.config_text(rule.config or None), won[number]))
+        styles.append(_style(number))
     if won[None]:
         rows.append(_row("", "otherwise", data.config_text(None), won[None]))
         styles.append(_style(None))

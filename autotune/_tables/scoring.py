@@ -72,8 +72,8 @@ def picks(context: Context, rules: Sequence[Rule], cases: Sequence[Case]) -> lis
     rows = chosen_rows(rules, problem_columns(context, cases), len(cases)).tolist()
     found = []
     for case, row in zip(cases, rows, strict=True):
-        if row < len(rules) and rules[row].config:
-            found.append(pick(context, case, row, rules[row].config))
+        if row < len(rules):
+            found.append(pick(context, case, row, rules[row].config or None))
         else:
             found.append(pick(context, case, None, None))
     return found

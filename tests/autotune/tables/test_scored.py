@@ -2,11 +2,19 @@ import json
 import random
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import autotune
+from autotune._core import registry
+from autotune._core.context import Context
+from autotune._core.records import Entry
+from autotune._evidence.weighing import Case
 from autotune._tables.emit.formats import FORMATS
+from autotune._tables.learn.scored.baselines import baseline_parts
+from autotune._tables.scoring import problem_columns
+from search_spaces.expressions.tree import evaluate
 from tests.autotune import tiled_kernel as kernel
 from tests.autotune.tables.test_formats import compiled
 
@@ -63,6 +71,24 @@ def test_a_column_may_have_a_name_that_the_formulas_use(stored):
     select = runpy.run_path("table.py")["select"]
     assert [select(**p) for p in renamed] == [table.select(**p) for p in renamed]
     assert table.fitted_quality > 0.97
+
+
+def test_the_baseline_has_a_row_for_each_region_in_which_it_chooses_alike():
+    small, large = [{"m": 32 * n} for n in range(1, 41)], [{"m": 4096 * n} for n in range(1, 41)]
+    context = Context.of(registry.load("mma"), "mi300x")
+    problems = [
+        context.space.problem(p | {"n": 512, "k": 512, "dtype": "f16"}) for p in small + large
+    ]
+    defaults = [context.baseline(problems[0])] * 40 + [context.baseline(problems[-1])] * 40
+    assert defaults[0] != defaults[-1]
+    cases = [
+        Case(Entry(problem), SimpleNamespace(baseline=SimpleNamespace(config=default)))
+        for problem, default in zip(problems, defaults, strict=True)
+    ]
+    parts = baseline_parts(context, cases, problem_columns(context, cases), most=4)
+    assert [part.config for part in parts] == [defaults[0], defaults[-1]]
+    for problem, default in zip(problems, defaults, strict=True):
+        assert [part.config for part in parts if evaluate(part.when, problem)] == [default]
 
 
 def test_limits_on_rows_and_configs_hold(stored):

@@ -1,6 +1,5 @@
 """Chooses a scored table's rows: those whose formulas, together, lose the least time."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -15,24 +14,30 @@ from autotune._tables.learn.axes import axes_of
 from autotune._tables.learn.choices import Choice, fences, guarded_choices
 from autotune._tables.learn.grid import Grid
 from autotune._tables.learn.losses import Losses
+from autotune._tables.learn.scored.baselines import baseline_parts
 from autotune._tables.learn.scored.formulas import UNMEASURED_LOSS, fit_formulas
 from autotune._tables.learn.scored.tiling import product
 from autotune._tables.learn.scored.vocabulary import Vocabulary
 from autotune._tables.rows import Rule
 from autotune._tables.table import Limits
+from search_spaces.arithmetic import ceil_div
 from search_spaces.configs import Bools, Floats, Ints
 from search_spaces.expressions.conditions import Holds, renamed, simplified, with_safe_divisions
-from search_spaces.expressions.tree import TRUE, Constant, Expression, Operation, names
+from search_spaces.expressions.tree import Constant, Expression, Operation, names
 from search_spaces.fields import Config
 
 CONFIGS_PER_ROW = 4
+ROWS_PER_BASELINE = 8
+"""One of so many rows may stand for the baseline."""
 FEWEST_RESULTS = 8
 """That a config needs for a formula, unless there are fewer than twice as many problems."""
 LEAST_GAIN = 2e-4
 """Of the mean loss, for a row to be worth reading."""
 FAILURE_LOSS = 50.0
-LOSS_AVERSION = 3
+LOSS_AVERSION = 2
 """What a row loses to the baseline counts this many times more."""
+HARM, HARM_AVERSION = 0.05, 10
+"""And what it loses past this much, this many times more again."""
 SCALES = np.exp(np.linspace(-0.3, 0.3, 25))
 """Factors on a formula, by which a row takes more or fewer of the problems that are close."""
 BASELINE_SCALES = np.exp(np.linspace(-1, 0.3, 53))
@@ -106,15 +111,6 @@ def _fenced(context: Context, choices: Sequence[Choice], losses: Losses) -> list
     return found
 
 
-def _usual_baseline(context: Context, cases: Sequence[Case]) -> Config | None:
-    """The heuristic's commonest choice, whose tiles stand for those of all its choices."""
-    baselines = [case.evidence.baseline.config for case in cases if case.evidence.baseline]
-    if not baselines:
-        return None
-    counts = Counter(map(key, baselines))
-    return context.space.config(max(baselines, key=lambda config: counts[key(config)]))
-
-
 def _formula(
     vocabulary: Vocabulary, config: Config, coefficients: Floats
 ) -> tuple[Expression, dict[str, Expression]]:
@@ -144,14 +140,15 @@ def _row_losses(losses: Losses, known: Floats, predicted: Floats, failed: Bools)
     shared = np.nansum(errors, axis=0) / np.maximum((~np.isnan(errors)).sum(axis=0), 1)
     guessed = np.maximum(np.log(predicted / losses.least) - shared, 0) + UNMEASURED_LOSS
     found = np.where(np.isnan(known), guessed, known)
-    found += LOSS_AVERSION * np.maximum(found - losses.unruled, 0)
+    behind = found - losses.unruled
+    found += LOSS_AVERSION * np.maximum(behind, 0) + HARM_AVERSION * np.maximum(behind - HARM, 0)
     return np.where(failed, FAILURE_LOSS, found)
 
 
 def fit_scored(
     context: Context, cases: Sequence[Case], limits: Limits, vocabulary: Vocabulary
 ) -> list[Rule]:
-    """With a baseline, the first row stands for it, and so wins a tie."""
+    """With a baseline, the first rows stand for it, and so win a tie."""
     losses = Losses.of(context, cases, CONFIGS_PER_ROW * limits.max_rules)
     results = (~np.isnan(losses.known)).sum(axis=1)
     enough = min(FEWEST_RESULTS, max(len(cases) // 2, 1), results.max(initial=0))
@@ -160,12 +157,14 @@ def fit_scored(
         return []
     choices = _fenced(context, choices, losses)
     configs, known, failed = list(losses.configs), losses.known, losses.failed
-    baseline = _usual_baseline(context, cases) if limits.max_rules > 1 else None
-    if baseline:
-        has_cost = [case.evidence.baseline is not None for case in cases]
-        choices.insert(0, Choice(len(configs), TRUE))
-        configs.append(baseline)
-        known = np.vstack([known, np.where(has_cost, losses.unruled, np.nan)])
+    most_parts = ceil_div(limits.max_rules - 1, ROWS_PER_BASELINE)
+    parts = baseline_parts(context, cases, losses.columns, most_parts) if most_parts else []
+    for part in parts:
+        choices.insert(0, Choice(len(configs), part.when))
+        configs.append(part.config)
+        own = np.full(len(cases), np.nan)
+        own[part.problems] = losses.unruled[part.problems]
+        known = np.vstack([known, own])
         failed = np.vstack([failed, np.zeros(len(cases), bool)])
     fitted, config_of = np.unique([choice.config for choice in choices], return_inverse=True)
     holds = Holds(losses.columns, len(losses))
@@ -189,7 +188,7 @@ def fit_scored(
         losses=row_losses * weights,
         unruled=losses.unruled * weights,
     )
-    fixed = [0] if baseline else []
+    fixed = list(range(len(parts)))
     rows = _chosen(contest, fixed, config_of, limits, LEAST_GAIN * len(cases))
     scales = np.ones(len(choices))
     for row in [*fixed, *rows[len(fixed) :], *fixed]:
