@@ -65,7 +65,9 @@ def _generation(program: Program, gemm: Gemm, gpu: Gpu, t: Timings, running: int
     if here > 1:
         convoy = replace(program, waves=here * program.waves)
         step += min(t.convoy_share, 1) * (step_cycles(convoy, 1, memory, t, gpu.simds) - step)
-        step += t.interleave_share * (here - 1) * program.waves * program.matrix_cycles / gpu.simds
+        lds_cycles = program.read_cycles + program.write_cycles
+        wave_cycles = program.matrix_cycles / gpu.simds + lds_cycles + program.l1_cycles
+        step += t.interleave_share * (here - 1) * program.waves * wave_cycles
     first_tiles = (
         gpu.miss_latency_ns(gemm) * gpu.clock_ghz + here * program.waves * program.l1_cycles
     )

@@ -16,7 +16,8 @@ WARM_UP_STEPS = 2
 TIMED_STEPS = 4
 SLICES = 2
 """A step's reads and arithmetic are played in this many pieces, so that they overlap."""
-USUAL_WAVES_PER_SIMD = 2
+PORT_RIVALS = 2
+"""One wave of a SIMD multiplies while another reads. Any more wait, and use no register port."""
 
 Team = Generator[float | None, float, None]
 """Yields the time at which it can go on, or None at a barrier, and is sent the time."""
@@ -56,7 +57,7 @@ class _ComputeUnit:
         self._l2_cycles = size * program.l2_bytes / memory.bytes_per_cycle
         self._l1_cycles = size * program.l1_cycles + timings.queueing * self._l2_cycles
         self._wait = memory.latency_cycles * program.round_trips + memory.backlog_cycles
-        crowding = math.sqrt(workgroups * program.waves / simds / USUAL_WAVES_PER_SIMD)
+        crowding = math.sqrt(min(workgroups * program.waves / simds / PORT_RIVALS, 1))
         port_cycles = program.port_cycles * timings.register_port_share * crowding
         self._multiply_cycles = program.matrix_cycles + port_cycles
 

@@ -20,7 +20,9 @@ class MmaSimulator(Runner):
     trust = Trust.BUILT_IN_SIMULATOR
     section = SECTION
     priors = PRIORS
-    accuracy = "On timed GEMMs that it was not fitted on, the simulator's median error is 16%."
+    accuracy = (
+        "On GEMMs left out of its fit, the simulator's median error is 12 to 15% (RDNA 4: 26%)."
+    )
 
     def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, "timings": target.fields[SECTION], **identity(target)}

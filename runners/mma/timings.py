@@ -23,8 +23,8 @@ class Timings:
     """For each element that was read from LDS on its own."""
     register_port_share: float = 1.0
     """How long LDS traffic keeps a SIMD of two waves from multiplying: both use the registers."""
-    interleave_share: float = 0.25
-    """The part of other workgroups' arithmetic that delays a step even where its units are free."""
+    interleave_share: float = 0.15
+    """The part of other workgroups' work that delays a step even where its units are free."""
 
     lds_latency_cycles: float = 32.0
     lds_instruction_cycles: float = 8.0
