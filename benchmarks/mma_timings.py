@@ -78,7 +78,7 @@ def summarize(scored: Sequence[Scored]) -> None:
     print(f"best of ten (worst)  {min(r['best of ten'] for r in rows):.3f}")
     print(f"default (geomean)    {statistics.geometric_mean(r['default'] for r in rows):.3f}")
     for arch, error in errors_by_architecture(scored).items():
-        print(f"median error, {arch:7}{error:.1%}")
+        print(f"median error, {arch:8}{error:.1%}")
 
 
 def main() -> None:

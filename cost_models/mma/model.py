@@ -84,7 +84,7 @@ class MmaModel:
     section = SECTION
     priors: Mapping[str, float] = PRIORS
     separate: Collection[str] = ("l2_bytes_per_cycle",)
-    accuracy = "On timed GEMMs that it was not fitted on, the model's median error is 16%."
+    accuracy = "On GEMMs left out of its fit, the model's median error is 12% (RDNA 4: 23%)."
 
     def identity(self, target: Target) -> JsonObject:
         return {"version": VERSION, "coefficients": target.fields[SECTION], **identity(target)}

@@ -12,8 +12,8 @@ from search_spaces.mma.problems import STATIC
 from search_spaces.mma.schedules import Schedules
 
 CHARGE = 1.15
-"""For each way in which a schedule is unlike all that were timed. Among timed schedules, about one
-claimed gain in ten is overstated by more than this."""
+"""For each way in which a schedule is unlike all that were timed. Even among timed schedules,
+a third of claimed gains are wrong by more than this, one way or the other."""
 MOST_TIMED_SUBGROUPS = 10
 USUAL_SUBGROUPS = 8
 TIMED_STAGES = 2

@@ -28,7 +28,7 @@ class Spread:
     low: float
     high: float
     held: int = 0
-    """Of the cases that neither the fit nor the range had seen, those that lay within it."""
+    """Of the cases left out of the fit, those that lay within the range that the others gave."""
     cases: int = 0
 
     def around(self, claim: float, kind: str) -> tuple[float, float]:
@@ -41,11 +41,13 @@ SPREADS = {
         SHORT: Spread(0.74, 1.34, held=5, cases=6),
         LONG: Spread(0.81, 1.22, held=33, cases=41),
         PADDED: Spread(0.97, 1.39, held=25, cases=27),
+        SWEPT: Spread(0.86, 1.23, held=368, cases=423),
     },
     "sim": {
-        SHORT: Spread(0.72, 1.48, held=4, cases=5),
-        LONG: Spread(0.73, 1.27, held=34, cases=44),
-        PADDED: Spread(0.97, 1.34, held=23, cases=26),
+        SHORT: Spread(0.71, 1.44, held=4, cases=5),
+        LONG: Spread(0.70, 1.23, held=32, cases=42),
+        PADDED: Spread(0.97, 1.39, held=23, cases=26),
+        SWEPT: Spread(0.85, 1.30, held=390, cases=445),
     },
 }
 
@@ -72,7 +74,7 @@ def _unmeasured(pair: Schedules) -> str:
 def gain_range(pair: Schedules, runner: str, cost_us: float, default_us: float) -> GainRange:
     """`pair` holds the winner, then the default."""
     claim, kind = default_us / cost_us, kind_of(pair, default_us)
-    if kind is None or kind not in SPREADS[runner]:
+    if kind is None:
         return GainRange(f"No range: too few gains were measured {_unmeasured(pair)}.")
     if not 1 <= claim <= LARGEST_CLAIM:
         return GainRange(f"No range: only claims of 1x to {LARGEST_CLAIM}x were checked.")

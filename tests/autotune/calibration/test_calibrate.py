@@ -54,7 +54,8 @@ def test_fifty_timings_mend_a_wrong_description(reference):
 
 def test_two_targets_share_a_fit_from_the_priors_but_not_their_l2(cli, reference):
     header, *rows = reference("mma/timings.csv").read_text().splitlines()
-    Path("some.csv").write_text("\n".join([header, *rows[::10]]))
+    cubes = [row for row in rows if ",4096,4096,4096," in row]
+    Path("some.csv").write_text("\n".join([header, *cubes[::10]]))
     cli("import some.csv --space mma")
     fitted = cli("calibrate mma --target mi300x --target mi350x --from-priors --json").json
     first, second = (report["coefficients"] for report in fitted["targets"])
