@@ -114,8 +114,12 @@ def peer_runs(python: str, seeds: int, files: Sequence[Path]) -> list[Run]:
     return [Run(**json.loads(line)) for line in printed.splitlines()]
 
 
+def searches_among(runs: Sequence[Run], noise: float) -> list[Run]:
+    return [run for run in runs if run.noise == noise and not run.is_baseline_best]
+
+
 def summary(runs: Sequence[Run], noise: float) -> str:
-    searches = [run for run in runs if run.noise == noise and not run.is_baseline_best]
+    searches = searches_among(runs, noise)
     nulls = [run for run in runs if run.noise == noise and run.is_baseline_best]
     losses = [run.loss for run in searches]
     within = mean(loss <= TOLERANCES[noise] for loss in losses)
@@ -146,7 +150,12 @@ def main() -> None:
     given = parser.parse_args()
     every = sorted((given.data / "search").glob("*.csv.gz"))
     files = [f for f in every if (f.name.removesuffix(".csv.gz") in TUNED_ON) == given.tuned_on]
-    ours = [run for file in files for run in runs_on(Recorded(file), given.seeds)]
+    ours: list[Run] = []
+    for recorded in map(Recorded, files):
+        runs = list(runs_on(recorded, given.seeds))
+        losses = (mean(run.loss for run in searches_among(runs, noise)) for noise in TOLERANCES)
+        print(f"{recorded.name}: mean loss", *(f"{loss:.2%}" for loss in losses), flush=True)
+        ours += runs
     report("autotune", ours)
     if given.peer:
         theirs = peer_runs(given.peer, given.seeds, files)

@@ -19,6 +19,8 @@ ROUNDS_AHEAD = 5
 """A round takes this part of the turns that are left, so rounds narrow as they go."""
 WORTH_A_TURN = 0.0003
 """The gain to be expected from a rival, as a share of the leader's cost."""
+DUEL = 0.45
+"""This last part of the turns goes to the leader and the baseline, while they are undecided."""
 BEYOND_DOUBT = 2
 """Times the least gain that passes the test. To stop at once would favour a lucky streak."""
 _NORMAL = NormalDist()
@@ -50,7 +52,8 @@ class Finals:
         needed += self._probes(estimates, ranked, had)
         wanted = self._rivals(estimates, ranked) if self.turns else self._opening(estimates, ranked)
         if self._is_undecided(leader, had):
-            wanted = list(dict.fromkeys([self.baseline, *wanted]))
+            is_duel = self.turns_left <= DUEL * (self.turns_left + len(self.turns))
+            wanted = [self.baseline] if is_duel else list(dict.fromkeys([self.baseline, *wanted]))
         width = min(max(self.turns_left // ROUNDS_AHEAD, 2), WIDEST_ROUND, self.turns_left - 1)
         wanted = wanted[: max(width, 0)]
         if not (needed or wanted):

@@ -56,6 +56,15 @@ def test_the_luckiest_of_equals_seldom_passes_and_a_true_gain_does():
     assert true > 90
 
 
+def test_a_change_of_speed_that_only_the_baseline_met_is_no_gain():
+    rng, false = random.Random(0), 0
+    for _ in range(40):
+        order = [(c, 1.3) for c in "acddcaacddcaacddcaa"] + [(c, 1) for c in "bbabbaab"]
+        timings = [Timing(c, load * rng.lognormvariate(0, 0.03)) for c, load in order]
+        false += is_faster(timings, "b", "a")
+    assert false < 4
+
+
 def test_a_gain_in_every_sample_is_no_tie():
     samples = {
         0: itertools.cycle([0.192, 0.191, 0.163, 0.120, 0.101, 0.101, 0.122, 0.111, 0.103]),
