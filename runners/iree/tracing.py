@@ -34,5 +34,11 @@ def named(site: Site, functions: Mapping[str, str]) -> Site:
     places = _places(site.location)
     function = next((functions[place] for place in places if place in functions), site.function)
     if "dispatch_" in function or not places:
-        return replace(site, name=re.sub(r".*\$async_", "", function))
+        return replace(site, name=_shortened(function))
     return replace(site, name=f"{function}:{places[0].partition(':')[0]}")
+
+
+def _shortened(function: str) -> str:
+    """An imported model's dispatch, without the entry point before it and the types after it."""
+    found = re.fullmatch(r".*\$async_(.*?)(_(x?(b?f|i)\d+(E\dM\d[A-Z]*)?)+)?", function)
+    return found[1] if found else function
