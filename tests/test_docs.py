@@ -26,6 +26,8 @@ def test_the_commands_work(page, cli):
         pytest.skip("gcc is not installed")
     if page.name == "iree.md":
         pytest.importorskip("iree.compiler", reason='the "iree" extra is not installed')
+    if page.name == "pytorch.md":
+        pytest.importorskip("iree.turbine", reason="iree-turbine and torch are not installed")
     for kind, text in runnable(page):
         if named := kind == "toml" and re.match(r"# (\S+)\n", text):
             Path(named[1]).write_text(text[named.end() :])
