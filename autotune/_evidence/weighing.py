@@ -78,6 +78,9 @@ class Evidence:
         had = Counter(turn.config for turn in self.turns)
         if min(had[ours], had[theirs]) > 1:
             return is_faster(self.turns, ours, theirs)
+        if self.turns:
+            # Other configs' turns show how the machine changed between these two's timings.
+            return is_faster(self.timings, ours, theirs)
         samples = [Timing(ours, cost) for cost in best.samples]
         samples += [Timing(theirs, cost) for cost in baseline.samples]
         return len(samples) == 2 or is_faster(samples, ours, theirs, drifts=False)
