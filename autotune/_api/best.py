@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from autotune._api.arguments import ranking_of
 from autotune._core.context import AS_TUNED, Context, TargetName
@@ -60,7 +61,8 @@ def best(
         wanted = reader.sources.objective_for(canonical)
         # A problem that was measured, and met no bound, must not get a guess in its place.
         may_guess = not (wanted.bounds and store.records(space, context.target.name, canonical))
-        if may_guess and (found := _from_table(store, reader, canonical, failed)):
+        table = stored_table(store, reader) if may_guess else None
+        if found := from_table(context, table, canonical, failed):
             return context.with_winner_notes([found])[0]
         # A built-in model goes on answering for time, whatever else its target was tuned for.
         is_open = may_guess and ranking == AS_TUNED and not context.space.is_users
@@ -87,7 +89,15 @@ def _remarked(reader: Reader, problem: Problem, evidence: Evidence) -> Result:
     return replace(result, notes=notes)
 
 
-def _from_table(store: Store, reader: Reader, problem: Problem, failed: set[str]) -> Result | None:
+class KeptTable(NamedTuple):
+    table: Table
+    source: Source
+    """One of those that it rests on."""
+    remarks: Sequence[str]
+
+
+def stored_table(store: Store, reader: Reader) -> KeptTable | None:
+    """The latest, unless its sources no longer hold."""
     context = reader.context
     objective = context.objective
     stored = store.latest_table(context.space.name, context.target.name, objective)
@@ -96,7 +106,17 @@ def _from_table(store: Store, reader: Reader, problem: Problem, failed: set[str]
     sources = [store.source(source_id) for source_id in stored[0]]
     if any(context.is_retired(each) or not each.gives(objective.name) for each in sources):
         return None
-    table = Table.from_json(stored[1])
+    remarks = {note: None for each in sources for note in version_remarks(reader, each, objective)}
+    return KeptTable(Table.from_json(stored[1]), sources[0], list(remarks))
+
+
+def from_table(
+    context: Context, kept: KeptTable | None, problem: Problem, failed: set[str]
+) -> Result | None:
+    if kept is None:
+        return None
+    table, source, remarks = kept
+    objective = context.objective
     has_model = context.plugin.model and objective == Objective()
     is_inside = table.spans(problem)
     if has_model and not is_inside:
@@ -112,8 +132,7 @@ def _from_table(store: Store, reader: Reader, problem: Problem, failed: set[str]
     if has_model:
         result = _predicted(context, problem, [config], allowed={key(config)})
     else:
-        result = context.result(problem, sources[0], config, None, None, objective)
-    remarks = {note: None for each in sources for note in version_remarks(reader, each, objective)}
+        result = context.result(problem, source, config, None, None, objective)
     return replace(
         result, evidence="predicted", origin="table", notes=(*remarks, *doubts, *result.notes)
     )
