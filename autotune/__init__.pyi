@@ -10,6 +10,7 @@ from autotune._api.explain import explain as explain
 from autotune._api.export import export as export
 from autotune._api.import_results import import_results as import_results
 from autotune._api.init import init as init
+from autotune._api.lookup import lookup as lookup
 from autotune._api.merge import merge as merge
 from autotune._api.prune import prune as prune
 from autotune._api.report import report as report
@@ -33,6 +34,7 @@ from autotune._retune.results import RetuneReport as RetuneReport
 from autotune._tables.checking import TableCheck as TableCheck
 from autotune._tables.emit.outputs import Tuned as Tuned
 from autotune._tables.table import Table as Table
+from autotune._triton.decorator import triton as triton
 from cost_models.model import Breakdown as Breakdown
 from cost_models.model import CostModel as CostModel
 from cost_models.model import Term as Term

@@ -173,7 +173,7 @@ def _new_space(
             raise unknown("space", name, [installed])
     if definition := results.context.get("definition"):
         return user_plugin(name, definition).space
-    problem = problem or results.context.get("problem", ())
+    problem = results.problem or problem or results.context.get("problem", ())
     for column in problem:
         if column not in (*results.columns, *given):
             raise unknown("problem column", column, results.columns)

@@ -16,8 +16,8 @@ def init(name: str = DEFAULT_STUDY, *, out: File = ".") -> list[Path]:
     names = {
         s["space"]: stem for stem, s in reversed(studies.items()) if isinstance(s["space"], str)
     }
-    names |= {stem: stem for stem in studies}
-    stem = names.get(name.removesuffix(".toml"))
+    names |= {stem: stem for stem in (*studies, *(path.stem for path in STUDIES.glob("*.py")))}
+    stem = names.get(name.removesuffix(".toml").removesuffix(".py"))
     if stem is None:
         raise unknown("starter study", name, names)
     texts = {

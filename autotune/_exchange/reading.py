@@ -8,6 +8,7 @@ from autotune._exchange.csv_results import read_csv
 from autotune._exchange.kernel_tuner import mended_cache, read_cache
 from autotune._exchange.results_file import ResultsFile
 from autotune._exchange.t4 import read_t4
+from autotune._exchange.triton_cache import read_triton_cache
 from search_spaces.errors import InputError, at
 from search_spaces.fields import Field
 from search_spaces.files.text import parse_json, read_text
@@ -56,11 +57,13 @@ def read_results(
             return read_optuna(path, journal=kind == JOURNAL_MAGIC)
         text = read_text(path)
         if text.lstrip().startswith("{"):
-            return _read_json(path, text, objective)
+            return _read_json(path, text, fields, named, objective)
     return read_csv(path, text, fields, named, objective)
 
 
-def _read_json(path: Path, text: str, objective: str | None) -> ResultsFile:
+def _read_json(
+    path: Path, text: str, fields: Sequence[Field], named: Sequence[str], objective: str | None
+) -> ResultsFile:
     try:
         data = parse_json(text)
     except InputError:
@@ -70,6 +73,8 @@ def _read_json(path: Path, text: str, objective: str | None) -> ResultsFile:
         return read_cache(path, data, objective)
     if "results" in data:
         return read_t4(path, data, objective)
+    if "configs_timings" in data:
+        return read_triton_cache(path, data, fields, named)
     if "ConfigurationSpace" in data:
         raise InputError(f'it is a T1 space, with no results. A study can say space = "{path}".')
     raise InputError('it is neither a Kernel Tuner cache nor T4: it has no "cache" or "results".')

@@ -65,6 +65,8 @@ class ResultsFile:
     columns: Sequence[str]
     unit: str
     source: str
+    problem: Sequence[str] = ()
+    """The columns that are the problem, where the format says which."""
     objective: Objective = field(default_factory=Objective)
     """What its costs are."""
     trust: Trust = Trust.HARDWARE

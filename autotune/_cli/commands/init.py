@@ -15,4 +15,5 @@ def command(
     files = autotune.init(name, out=out)
     for path in files:
         print(f"Wrote {path}")
-    say(f"Next: autotune run {files[0]}")
+    program = "python" if files[0].suffix == ".py" else "autotune run"
+    say(f"Next: {program} {files[0]}")

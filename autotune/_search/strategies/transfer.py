@@ -42,6 +42,11 @@ def _gap(a: Any, b: Any) -> float:
     return OTHER_KIND if a != b else 0
 
 
+def distance(problem: Problem, other: Problem) -> float:
+    """In doublings of a size."""
+    return sum(_gap(problem.get(name), other.get(name)) for name in problem | other)
+
+
 @dataclass
 class Transfer:
     store: Store
@@ -63,8 +68,7 @@ class Transfer:
         """The nearest first. Another source's results for this very problem are one of them."""
         own = self.context.target.name
         distances = [
-            OTHER_TARGET * (target != own)
-            + sum(_gap(problem.get(name), other.get(name)) for name in problem | other)
+            OTHER_TARGET * (target != own) + distance(problem, other)
             for target, other in self._places
         ]
         found: list[Neighbour] = []
