@@ -15,6 +15,7 @@ from distributed import LocalCluster
 
 INSTALLED = files("compiler-autotune")
 STARTERS = [file.stem for file in INSTALLED if file.match("autotune/studies/*.toml")]
+SCRIPTS = [file.stem for file in INSTALLED if file.match("autotune/studies/*.py")]
 # A child's failure is only a failed config, so a decoy also leaves a mark.
 DECOY = "open('decoy-imported', 'w').close()\nraise RuntimeError('a decoy was imported')\n"
 FUNCTION_STUDY = """
@@ -77,6 +78,7 @@ def test_it_claims_one_name_and_has_its_starters():
     tops = {file.parts[0] for file in INSTALLED}
     assert {top for top in tops if top != ".." and not top.endswith(".dist-info")} == {"autotune"}
     assert "mlp" in STARTERS
+    assert "triton_matmul" in SCRIPTS
 
 
 def test_every_module_and_public_name_loads():
@@ -91,6 +93,16 @@ def test_a_starter_runs_and_is_reported(starter):
         )
     autotune(f"init {starter}")
     assert all(Path(file).exists() for file in run(f"{starter}.toml --budget 6")["files"])
+    autotune("report --out report.html")
+    assert "</html>" in Path("report.html").read_text()
+
+
+@pytest.mark.parametrize("starter", SCRIPTS)
+def test_a_script_starter_runs_and_is_reported(starter):
+    autotune(f"init {starter}")
+    subprocess.run([sys.executable, f"{starter}.py"], check=True, timeout=300)
+    (study,) = json.loads(autotune("studies --json"))
+    assert study["stored"] > study["failed"]
     autotune("report --out report.html")
     assert "</html>" in Path("report.html").read_text()
 

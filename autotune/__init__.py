@@ -27,7 +27,7 @@ def __getattr__(name: str) -> object:
     with _loading:
         if name not in globals():
             found = getattr(import_module(_HOMES[name]), name)
-            if _HOMES[name].startswith("autotune._api.") and isinstance(found, FunctionType):
+            if isinstance(found, FunctionType):
                 found = import_module("autotune._api.checking").checked(found)
             globals()[name] = found
     return globals()[name]

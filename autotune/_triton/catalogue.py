@@ -36,8 +36,6 @@ def storable(value: Any) -> Value:
 
 def names_in(constraint: str) -> set[str]:
     with at(f'constraint "{constraint}"'):
-        if not isinstance(constraint, str):
-            raise InputError('it must be text, such as "x * y <= 512", so that it is stored.')
         return set(base_names(parse_declared(constraint)))
 
 
@@ -51,8 +49,6 @@ def configs_of(space: Mapping[str, Iterable[Any]] | Space, constraints: Sequence
         parameters = {name: values for name, values in space.items() if name != HOOK}
         with at("space"):
             space = Space("kernel", parameters)
-    if not isinstance(space, Space):
-        raise InputError("space must give each parameter its values, as in {'block': [64, 128]}.")
     own = [text for text in constraints if names_in(text) <= space.parameters.keys()]
     definition = define(space, {}, UNIT)
     definition["constraints"] = own
@@ -81,9 +77,6 @@ def _marks(configs: Sequence[Any]) -> list[tuple[int, Any]]:
 class Catalogue:
     def __init__(self, name: str, configs: Sequence[Any], constraints: Sequence[str]) -> None:
         self.configs = list(configs)
-        for config in configs:
-            if not isinstance(config, triton.Config):
-                raise InputError(f"configs must hold triton.Config objects, not {config!r:.60}.")
         self.constrained = {name for text in constraints for name in names_in(text)}
         rows = self._rows()
         self._space = Space.from_configs(name, rows, constraints, baseline=rows[0])

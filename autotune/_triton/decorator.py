@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 from autotune._store.connection import Location
 from autotune._tables.table import Table
@@ -14,6 +14,13 @@ from search_spaces.files.text import File
 DEFAULT_BUDGET = 12
 
 
+@runtime_checkable
+class Config(Protocol):
+    """A `triton.Config`."""
+
+    def all_kwargs(self) -> dict[str, Any]: ...
+
+
 def _as_list(given: Any) -> list[Any]:
     if given is None:
         return []
@@ -21,18 +28,18 @@ def _as_list(given: Any) -> list[Any]:
 
 
 def triton(
-    configs: Sequence[Any] | None = None,
+    configs: Sequence[Config] | None = None,
     key: Sequence[str] = (),
     prune_configs_by: Mapping[str, Any] | None = None,
     reset_to_zero: Sequence[str] | None = None,
     restore_value: Sequence[str] | None = None,
     pre_hook: Callable[..., Any] | None = None,
     post_hook: Callable[..., Any] | None = None,
-    warmup: int | None = None,
-    rep: int | None = None,
-    use_cuda_graph: bool = False,
+    warmup: float | None = None,
+    rep: float | None = None,
+    use_cuda_graph: bool | None = False,
     do_bench: Callable[..., Any] | None = None,
-    cache_results: bool = False,
+    cache_results: bool | None = False,
     *,
     space: Mapping[str, Iterable[Any]] | Space | None = None,
     constraints: Sequence[str] = (),
@@ -60,8 +67,6 @@ def triton(
     from autotune._triton.catalogue import configs_of
     from autotune._triton.kernel import TunedKernel
 
-    if hasattr(configs, "arg_names"):
-        raise InputError("write @autotune.triton(configs=[...], key=[...]), with its arguments.")
     if (configs is None) == (space is None):
         raise InputError("autotune.triton needs either configs or a space, and not both.")
     rules = _as_list(constraints)
@@ -79,6 +84,8 @@ def triton(
         tolerance=tolerance,
     )
     listed = configs if space is None else configs_of(space, rules)
+    if isinstance(listed, Config):
+        listed = [listed]
 
     def decorate(kernel: Any) -> TunedKernel:
         if not hasattr(kernel, "arg_names"):
@@ -87,7 +94,7 @@ def triton(
             kernel,
             settings,
             configs=listed,
-            key=key,
+            key=[key] if isinstance(key, str) else key,
             prune_configs_by=prune_configs_by,
             reset_to_zero=reset_to_zero,
             restore_value=restore_value,

@@ -37,7 +37,7 @@ class Size:
 
     @property
     def budget(self) -> int:
-        return self.settings.budget or len(self.live)
+        return int(self.settings.budget or len(self.live))
 
     def journal(self, store: Store) -> Journal:
         return Journal(store, self.context, self.source, self.problem, {"budget": self.budget})
