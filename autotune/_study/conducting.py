@@ -30,6 +30,8 @@ from autotune._tables.learn.rules import SHORTLIST_PER_RULE, shortlist
 from autotune._tables.stored import remember
 from autotune._tables.table import Table
 
+MOST_COUNTED = 16
+"""Problems whose candidates are listed only to say how many calls a study may make."""
 log = logging.getLogger("autotune")
 
 
@@ -83,9 +85,12 @@ class StudyRun:
             return
         context = study.contexts[0]
         others = max((len(context.alternatives(e.problem)) for e in study.entries), default=0)
-        each = {"to search": self.plan.budget * (1 + others)}
-        if self._compares_shortlist:
-            each["for the table"] = SHORTLIST_PER_RULE * study.tables.max_rules
+        configs = self._most_configs()
+        searched = min(self.plan.budget, configs)
+        each = {"to search": searched * (1 + others)}
+        if self._compares_shortlist and searched < configs:
+            shortlisted = SHORTLIST_PER_RULE * study.tables.max_rules
+            each["for the table"] = min(shortlisted, configs - searched)
         if study.runner.noisy:
             each["to measure again"] = turns_allowed(study.runner.glances, sum(each.values()))
         if len(each) > 1:
@@ -94,6 +99,18 @@ class StudyRun:
                 f"{problems * sum(each.values()):,}",
                 ", ".join(f"{problems * calls:,} {purpose}" for purpose, calls in each.items()),
             )
+
+    def _most_configs(self) -> int:
+        """A user's own space may be smaller than the budget. The baseline may lie outside it."""
+        context, entries = self.study.contexts[0], self.study.entries
+        if not context.space.is_declared or len(entries) > MOST_COUNTED:
+            return UNLIMITED
+        counts = (
+            len(context.space.candidates(entry.problem, each.target, each.options).configs)
+            for each in self.study.contexts
+            for entry in entries
+        )
+        return max(counts, default=0) + (1 if context.heuristic else 0)
 
     def _begin(self, context: Context) -> Tuning:
         settings = self.study.search.model_dump() | {

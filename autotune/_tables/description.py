@@ -120,8 +120,18 @@ def description(table: Table) -> list[Line]:
         return [*lines, ("Held out", "nothing: cross-validation needs two problems or more.")]
     lines += [("Left out", _LEFT_OUT[table.left_out]), *labelled("Held out", table.held_out)]
     if table.share_beyond is not None:
-        ends = "on its quickest and slowest tenths, fitted without them. Expect less further out."
+        ends = "on the worse of its quickest and slowest tenths, fitted without them."
         lines.append(("Beyond", f"{table.share_beyond:.3f} of the best {ends}"))
+    if table.usual_ranges:
+        usual = "; ".join(
+            f"{name} {low} to {high}" for name, (low, high) in table.usual_ranges.items()
+        )
+        doubt = (
+            f"the figures are for problems like most of these ({usual}). If yours are mostly "
+            f"smaller or larger, expect less, perhaps {table.held_out.fifth_percentile:.2f}: "
+            "tune some of them, or check the table on them."
+        )
+        lines.append(("Doubt", printable(doubt)))
     if (table.held_out.speedup or 1) < 1:
         advice = "it trails the baseline on problems that it was not fitted on. Tune more of them."
         lines.append(("Warning", advice))

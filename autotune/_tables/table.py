@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from autotune._tables.names import identifiers
@@ -92,8 +92,10 @@ class Table:
     reach: str = "anywhere"
     """Where it answers: `anywhere`, in its `range`, `near` its problems, or only the `tuned`."""
     share_beyond: float | None = None
-    """If it answers anywhere: the share of the best on the quickest and the slowest tenth of its
-    problems, when fitted without them."""
+    """If it answers anywhere: the share of the best on the quickest or the slowest tenth of its
+    problems, whichever is less, when fitted without them."""
+    usual_ranges: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """Beside that: the middle half of each size."""
     rules: Sequence[Rule]
 
     @property
@@ -157,6 +159,8 @@ class Table:
 
     @classmethod
     def from_json(cls, content: JsonObject) -> "Table":
+        if not isinstance(content, Mapping) or "format_version" not in content:
+            raise InputError("it is not a table's JSON: it has no format_version.")
         fields = dict(content)
         fields.pop("kind", None)
         version = fields.pop("format_version")

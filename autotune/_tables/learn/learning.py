@@ -1,10 +1,12 @@
 """Learns a table of either kind, judges it on problems that it left out, and says how it did."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
+
+import numpy as np
 
 from autotune._core.blas import one_blas_thread
 from autotune._core.conditions import guard_of
@@ -28,6 +30,7 @@ FEWEST_TO_SCORE = 12
 """Problems that `auto` needs before it tries formulas."""
 FEWEST_TO_INTERPOLATE = 48
 """With fewer problems, a formula is trusted only near them, as a rule always is."""
+FEWEST_LEVELS = 8
 SCORED_MUST_GAIN = 0.002
 FEWEST_TO_RACE = 150
 CLEAR_LEAD = 0.015
@@ -108,13 +111,23 @@ def _method(
 
 
 def _share_beyond(context: Context, method: Method, cases: Sequence[Case]) -> float | None:
-    """How a table that answers anywhere does past its range: on the quickest and slowest tenths."""
+    """How a table that answers anywhere does past the worse end of its range."""
     if method.reach != "anywhere" or len(cases) < FEWEST_TO_INTERPOLATE:
         return None
     by_cost = sorted(cases, key=lambda case: case.evidence.winner.cost)
     tenth = len(cases) // 10
     rules = method.fitter(in_order(by_cost[tenth:-tenth]), FOLD_EFFORT)
-    return quality(picks(context, rules, by_cost[:tenth] + by_cost[-tenth:])).where_measured
+    ends = [quality(picks(context, rules, end)) for end in (by_cost[:tenth], by_cost[-tenth:])]
+    return min((end.where_measured for end in ends if end.where_measured), default=None)
+
+
+def _usual_ranges(columns: Mapping[str, Array]) -> dict[str, list[Any]]:
+    """A few outliers make a range wide, and the figures say little of problems like them."""
+    return {
+        name: np.percentile(values, [25, 75], method="nearest").tolist()
+        for name, values in columns.items()
+        if values.dtype.kind in "if" and len(np.unique(values)) >= FEWEST_LEVELS
+    }
 
 
 def learn_table(
@@ -145,6 +158,7 @@ def learn_table(
         left_out=folds.left_out,
         reach=method.reach,
         share_beyond=beyond,
+        usual_ranges=_usual_ranges(columns) if beyond else {},
         rules=[_with_derived(context, rule) for rule in rules],
     )
 

@@ -87,6 +87,7 @@ def test_with_no_baseline_a_table_answers_anywhere_and_states_the_doubt(stored):
     )
     table = autotune.table("toy", target="gpu", out="table.md")
     assert table.held_out.geometric_mean > 0.97
-    assert table.share_beyond == pytest.approx(0.5**0.5, abs=1e-3)
+    assert table.share_beyond == 0.5
+    assert "most of these (m 115 to 144)" in Path("table.md").read_text()
     assert "also answers outside" in Path("table.md").read_text()
     assert "outside the ranges" in autotune.best("toy", {"m": 9}, target="gpu").notes[0]
