@@ -54,7 +54,7 @@ def linear(a, w):
 if __name__ == "__main__":
     device, width = ("cuda", 4096) if ON_GPU else ("cpu", 64)
     w = torch.randn(width, width, dtype=torch.float16, device=device) / width**0.5
-    for m in (1, 16, 128, 1024, 4096) if ON_GPU else (1, 48, 128):
+    for m in (1, 16, 128, 1024, 4096) if ON_GPU else (1, 24, 48):
         a = torch.randn(m, width, dtype=torch.float16, device=device)
         torch.testing.assert_close(linear(a, w), a @ w.T, atol=0.02, rtol=0.02)
         best = matmul.best_config

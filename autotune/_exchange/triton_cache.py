@@ -23,7 +23,7 @@ def config_values(attributes: Mapping[str, Any]) -> dict[str, Any]:
     options |= {
         name: attributes.get(name)
         for name, default in RARE_OPTIONS.items()
-        if attributes.get(name) != default
+        if str(attributes.get(name, default)) != str(default)
     }
     return {**attributes["kwargs"], **{n: v for n, v in options.items() if v is not None}}
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 
 from autotune._triton.settings import Tolerance
+from autotune._triton.snapshot import bits_of
 
 BY_DTYPE = {torch.float64: 1e-9, torch.float32: 1e-4, torch.float16: 4e-3, torch.bfloat16: 3e-2}
 """A share of the expected value, or of the tensor's typical large value if that is more."""
@@ -67,7 +68,7 @@ class Expected:
         if self.tolerance == float("inf"):
             return ""
         ours, theirs = got.contiguous().view(-1), self.values.contiguous().view(-1)
-        if ours.dtype == theirs.dtype and ours.view(torch.uint8).equal(theirs.view(torch.uint8)):
+        if ours.dtype == theirs.dtype and bits_of(ours).equal(bits_of(theirs)):
             return ""
         if not self.tolerance and ours.dtype == theirs.dtype and ours.dtype not in BY_DTYPE:
             return "it is not exactly as expected"

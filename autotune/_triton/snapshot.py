@@ -58,8 +58,10 @@ class Snapshot:
     def start_from(self, name: str, values: torch.Tensor | None) -> None:
         """What the candidates find in a tensor. None is what the caller left there."""
         bits = self._saved[name] if values is None else values.view(self._saved[name].dtype)
-        self._start[name] = bits
+        self.reset(self.changed())
         self._live[name].copy_(bits)
+        # Whatever overlaps the tensor has changed with it.
+        self._start |= self.copies(self.changed())
 
     def starts_otherwise(self, name: str) -> bool:
         return not self._start[name].equal(self._saved[name])

@@ -43,14 +43,16 @@ def _is_running(launch: Facts) -> bool:
 def _standing(records: Sequence[Record]) -> list[Record]:
     """Without launches in progress, or the failures of a run in which nothing worked.
 
-    Those were most likely the caller's fault, such as a missing argument.
+    Those were most likely the caller's fault, such as a missing argument. A wrong result stands
+    once anything has worked, even if it is from a rank whose timings came too late to be kept.
     """
     worked = {record.series for record in records if record.outcome.status == Status.OK}
 
     def stands(record: Record) -> bool:
         if record.outcome.log.startswith(FATAL):
             return not _is_running(record.outcome.facts)
-        return record.series in worked
+        is_wrong = record.outcome.status == Status.WRONG_RESULT
+        return record.series in worked or (is_wrong and bool(worked))
 
     return list(filter(stands, records))
 

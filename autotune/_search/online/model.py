@@ -19,14 +19,14 @@ USUAL = -1.1
 WORST = -3
 """How much slower a hopeless config is does not matter."""
 OFFSET = 0.2
-QUIRK = 0.1
-QUIRK_SHARPNESS, QUIRK_REACH = 8, 2
+QUIRK = 0.12
+QUIRK_SHARPNESS, QUIRK_REACH = 6, 2
 """On squared distances between configs, and between problems."""
 EVERYWHERE = 0.25
 """The deviation of the part of a config's merit that is the same on every problem."""
-LENGTH = Belief(1.2, 0.5)
-AMPLITUDE = Belief(0.45, 0.3)
-NOISE = Belief(0.05, 0.1)
+LENGTH = Belief(1.1, 0.3)
+AMPLITUDE = Belief(0.45, 0.1)
+NOISE = Belief(0.08, 0.1)
 MOST_ROWS = 700
 MOST_FITTED = 200
 REFIT_GROWTH = 1.6

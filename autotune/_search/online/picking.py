@@ -17,15 +17,17 @@ BATCH = 3
 """Configs that are built side by side, before the model hears of any."""
 OPENING = 5
 """The first batch, when nothing is known."""
+OPENING_QUANTILE, OPENING_SHARE = 0.65, 1 / 6
+"""It is drawn from this share of the configs, around values a little above the middle."""
 BUILDS_A_BUDGET = 11
-HALF_BUILT_AFTER = 6
-"""The builds that are allowed tend to 11 budgets, and are half of that after this many problems."""
+HALF_BUILT_AFTER = 5
+"""The builds that are allowed tend to so many budgets, and reach half after so many problems."""
 WORTH_A_TIMING = 0.0005
 """The gain to be expected from a config, as a share of the best speed."""
 NEIGHBOUR_MEAN = -0.15
 LEAST_DEVIATION = 0.1
 """Of a config beside the best, or one that won elsewhere: real costs are rougher than the model."""
-NEAR_DISCOUNT = 0.7
+NEAR_DISCOUNT = 0.9
 MOST_EXAMINED = 2000
 
 
@@ -39,7 +41,7 @@ class Picker:
         """`chances` are that each config fits. The batch is empty once no more is worth timing."""
         history = self._history
         if all(history.best(problem) == math.inf for problem in range(len(history.costs))):
-            return list(map(int, self._rng.permutation(untried)[: min(most, OPENING)]))
+            return self._opening(untried, min(most, OPENING))
         self.model.update()
         is_built = np.isin(untried, history.built())
         builds_left = self._builds_allowed() - len(history.built())
@@ -64,6 +66,13 @@ class Picker:
             gains *= 1 - NEAR_DISCOUNT * self.model.likeness(batch[-1], configs)
             gains[position] = 0
         return batch
+
+    def _opening(self, untried: Ints, count: int) -> list[int]:
+        """The ends of a range are mostly there to be safe, and are seldom good together."""
+        points = self._history.config_points[untried]
+        apart = ((points - np.quantile(points, OPENING_QUANTILE, axis=0)) ** 2).sum(axis=1)
+        nearest = untried[np.argsort(apart)[: max(int(OPENING_SHARE * len(untried)), count)]]
+        return list(map(int, self._rng.permutation(nearest)[:count]))
 
     def _builds_allowed(self) -> int:
         problems = 1 + len(self._history.kindred)

@@ -17,6 +17,12 @@ def double(x, y, n, block: tl.constexpr, skip: tl.constexpr = 0):
 
 
 @triton.jit
+def bump_beside(x, others, absent, n, block: tl.constexpr):
+    at = tl.arange(0, block)
+    tl.store(x + at, tl.load(x + at, at < n) + 1, at < n)
+
+
+@triton.jit
 def total(x, out, n, block: tl.constexpr):
     at = tl.program_id(0) * block + tl.arange(0, block)
     tl.atomic_add(out, tl.sum(tl.load(x + at, at < n, 0.0)))

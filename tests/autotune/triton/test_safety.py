@@ -81,10 +81,28 @@ def test_a_wrong_config_is_stored_as_such_and_never_timed(tuned, kernels, launch
         assert kernel.best_config.kwargs["block"] == 16
 
 
+def test_tensors_of_any_kind_may_be_among_the_arguments(tuned, kernels, torch, caplog):
+    others = (
+        torch.ones(1).expand(4, 3),
+        torch.tensor(2.0).expand(1),
+        torch.tensor(float("nan")),
+        torch.empty(0, 3),
+        torch.ones(3, 5, dtype=torch.bool).T,
+        torch.ones(4).to(torch.float8_e4m3fn),
+        torch.arange(6)[::2],
+    )
+    x = torch.zeros(8)
+    kernel = tuned(kernels.bump_beside, (32, 16))
+    kernel[(1,)](x, others, None, 8)
+    assert (x.eq(1).all(), kernel.best_config.kwargs, caplog.text) == (True, {"block": 16}, "")
+
+
 @pytest.mark.parametrize("stale", [False, True], ids=["garbage", "the answer already"])
 def test_a_missing_write_is_not_hidden_by_what_the_output_held(tuned, kernels, torch, stale):
     x = torch.randn(256)
-    y = 2 * x if stale else torch.full((256,), 3e38)
+    y = torch.full((300,), 3e38)[:256]
+    if stale:
+        y.copy_(2 * x)
     kernel = tuned(kernels.double, [{"block": 64}, {"block": 16, "skip": 1}, {"block": 32}])
     kernel[(1,)](x, y, 256)
     assert (kernel.best_config.kwargs, y.equal(2 * x)) == ({"block": 32}, True)

@@ -58,13 +58,13 @@ def test_a_new_config_meets_only_the_leaders_on_a_slower_day(tuned, kernels, lau
     launch(tuned(kernels.bump, (256, 128, 64, 32)))
     usual = clock.cost
     clock.cost = lambda args: 3 * usual(args)
-    for blocks, timed, winner in [((8,), [32, 64, 8], 32), ((8, 16), [32, 8, 16], 16)]:
+    for blocks, timed, winner in [((2,), [32, 64, 2], 32), ((2, 16), [32, 64, 16], 16)]:
         for due in (timed, []):
             clock.timed.clear()
             kernel = tuned(kernels.bump, (256, 128, 64, 32, *blocks))
             launch(kernel)
             assert sorted(clock.blocks) == sorted(due)
-            assert block_of(kernel) in ((32, 8) if winner == 32 else (16,))
+            assert block_of(kernel) == winner
 
 
 def test_a_removed_winner_gives_way_without_timing(tuned, kernels, launch, clock):
@@ -81,6 +81,7 @@ def test_a_larger_budget_goes_on_and_the_same_one_does_not(tuned, kernels, launc
         launch(tuned(kernels.bump, (256, 128, 64, 32, 16), budget=budget))
         counts.append(len(clock.timed))
     assert counts == [2, 2, 7]
+    assert autotune.studies()[0].runs == 2
 
 
 def test_the_rank_that_finishes_first_decides_for_all(tuned, kernels, launch, clock):
