@@ -150,5 +150,6 @@ def card(data: TargetData, found: Gains) -> Card:
         lead += " The baseline cannot run on any of them, or was not measured."
     if ends:
         plot.legend.append(("range", "what to expect on hardware"))
-    bases = dict.fromkeys(f"On hardware: {gain.basis}" for gain in found.each if gain.basis)
-    return Card(title, " ".join([lead, *sorted(bases)]), [plot], wide=True)
+        lead += " A thin line is the range to expect on hardware."
+    bases = {gain.basis for gain in found.each if gain.basis}
+    return Card(title, " ".join([lead, *sorted(bases, reverse=True)]), [plot], wide=True)

@@ -13,7 +13,15 @@ from autotune._tables.rows import Rule, chosen_rows
 from autotune._tables.scoring import TablePick, problem_columns
 from search_spaces.configs import Array, Bools
 from search_spaces.expressions.conditions import simplified, with_safe_divisions
-from search_spaces.expressions.tree import Constant, Expression, Operation, all_of, evaluate
+from search_spaces.expressions.tree import (
+    Constant,
+    Expression,
+    Name,
+    Operation,
+    all_of,
+    evaluate,
+    names,
+)
 
 NEAR = 2
 """A row reaches this many times beyond the sizes that it was chosen for."""
@@ -65,6 +73,13 @@ def confined(
         feature: np.broadcast_to(evaluate(feature, columns), len(cases))
         for feature in features_of(context.space)
         if not _is_remainder(feature)
+    }
+    named = {name for feature in features for name in names(feature)}
+    # A label that no feature mentions may still make a problem another kind of problem.
+    features |= {
+        Name(name): values
+        for name, values in columns.items()
+        if name not in named and values.dtype.kind in "Ub" and len(set(values.tolist())) == 1
     }
 
     def around(own: Bools) -> Expression:

@@ -6,6 +6,13 @@ from pathlib import Path
 import pytest
 
 import autotune
+from autotune._core import registry
+from autotune._core.context import Context
+from autotune._core.records import Entry
+from autotune._evidence.weighing import Case
+from autotune._tables.learn.reach import confined
+from autotune._tables.rows import Rule
+from search_spaces.expressions.tree import TRUE, evaluate
 
 STUDY = """
 targets = ["box"]
@@ -91,3 +98,13 @@ def test_with_no_baseline_a_table_answers_anywhere_and_states_the_doubt(stored):
     assert "most of these (m 115 to 144)" in Path("table.md").read_text()
     assert "also answers outside" in Path("table.md").read_text()
     assert "outside the ranges" in autotune.best("toy", {"m": 9}, target="gpu").notes[0]
+
+
+def test_a_table_of_static_gemms_leaves_a_dynamic_one_alone():
+    context = Context.of(registry.load("mma"), "mi300x")
+    problem = context.space.problem({"m": 512, "n": 512, "k": 512, "dtype": "f16"})
+    always = [Rule(TRUE, context.baseline(problem))]
+    (rule,) = confined(context, always, [Case(Entry(problem), None)], "range")
+    columns = {field.name: field.default for field in context.space.problem_fields} | problem
+    assert evaluate(rule.when, columns)
+    assert not evaluate(rule.when, columns | {"dynamic": "m"})
