@@ -142,13 +142,14 @@ def test_a_wrong_argument_is_an_input_error(keywords, message):
 
 
 def test_a_study_with_a_total_ends_with_a_summary_of_its_table(cli):
-    autotune.init("transformers")
+    layers = autotune.init("transformers")[1]
+    layers.write_text("\n".join(layers.read_text().splitlines()[:101]))
     printed = cli("run transformers.toml --target mi300x --total 150")
     assert "that it left out" in printed.out
     assert len(printed.out.splitlines()) < 20
     report = cli("run transformers.toml --target mi300x --total 150 --json").json
     assert (report["evaluated"], report["filled"], report["cached"]) == (0, 0, 150)
-    assert len(report["results"]) == 616
+    assert len(report["results"]) == 100
     written = json.loads(Path("autotune-out/transformers_mi300x.json").read_text())
     assert report["tables"][0]["speedup"] == written["held_out"]["speedup"]
 

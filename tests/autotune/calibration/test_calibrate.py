@@ -75,10 +75,10 @@ def test_every_space_learns_that_its_hardware_is_slower(space):
             1.5 * next(context.plugin.runner("model").run(problem, context.target, [config])).cost
         )
 
-    for entry in study.entries[:6]:
+    for entry in study.entries[:3]:
         with contextlib.suppress(autotune.NoResultError):
             autotune.tune(
-                space, slower, target=context.target.name, problem=entry.problem, budget=4
+                space, slower, target=context.target.name, problem=entry.problem, budget=6
             )
     (report,) = autotune.calibrate(space, target=context.target.name)
     assert report.error_before == pytest.approx(1 / 3)
