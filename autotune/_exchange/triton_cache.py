@@ -7,7 +7,7 @@ from typing import Any
 
 from autotune._exchange.results_file import Item, ResultsFile, failure, timed
 from search_spaces.errors import InputError
-from search_spaces.fields import Field, JsonObject
+from search_spaces.fields import Field, JsonObject, Problem
 from search_spaces.values import as_stored
 
 USUAL_OPTIONS = ("num_warps", "num_stages")
@@ -23,7 +23,7 @@ def config_values(attributes: Mapping[str, Any]) -> dict[str, Any]:
     options |= {
         name: attributes.get(name)
         for name, default in RARE_OPTIONS.items()
-        if str(attributes.get(name, default)) != str(default)
+        if attributes.get(name, default) not in (default, str(default))
     }
     return {**attributes["kwargs"], **{n: v for n, v in options.items() if v is not None}}
 
@@ -36,6 +36,13 @@ def dtypes_in_words(dtypes: Iterable[object]) -> str:
     """One name if they are all the same, and otherwise each in turn."""
     names = [str(dtype).removeprefix("torch.") for dtype in dtypes]
     return "+".join(names if len(set(names)) > 1 else names[:1]) or "None"
+
+
+def as_triton_keys_it(problem: Problem) -> Problem:
+    """Its key has no trace of a tensor that is None."""
+    column = [name for name in DTYPE_COLUMNS if name in problem][-1]
+    dtypes = [each for each in str(problem[column]).split("+") if each != "None"]
+    return {**problem, column: dtypes_in_words(dtypes)}
 
 
 def read_triton_cache(

@@ -1,7 +1,7 @@
 """Whether a config's outputs are those that are expected, up to rounding."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 
@@ -18,6 +18,12 @@ LARGE_QUANTILE = 0.999
 FILLER_ABOVE_MEDIAN = 1e4
 """A larger value, such as a mask's, says nothing of how the others were rounded."""
 ELEMENTS_AT_ONCE = 2**24
+SHARE_OF_AN_UPDATE = 0.25
+ROUNDINGS_OF_AN_UPDATE = 8
+
+
+def given_for(name: str, given: Tolerance) -> float | None:
+    return given.get(name.partition("[")[0]) if isinstance(given, Mapping) else given
 
 
 def tolerances(
@@ -30,7 +36,7 @@ def tolerances(
         coarsest = max(coarsest, WITH_DOT)
     found = {}
     for name, tensor in tensors.items():
-        share = given.get(name.partition("[")[0]) if isinstance(given, Mapping) else given
+        share = given_for(name, given)
         if share is None and str(tensor.dtype).startswith("torch.float8"):
             share = ROUNDINGS_OF_A_BYTE * torch.finfo(tensor.dtype).eps
         if share is None:
@@ -62,6 +68,16 @@ class Expected:
     tolerance: float
     before: torch.Tensor | None = None
     """What the tensor held before these values were written, if they were."""
+
+    def as_update_of(self, before: torch.Tensor) -> "Expected":
+        """Stricter, for a change so small that leaving it out would be within the tolerance."""
+        change = _large_value(_sample(self.values) - _sample(before), None)
+        scale = _large_value(self.values, self.before)
+        if not (change and scale):
+            return self
+        rounding = ROUNDINGS_OF_AN_UPDATE * torch.finfo(before.dtype).eps
+        share = max(SHARE_OF_AN_UPDATE * change / scale, rounding)
+        return replace(self, tolerance=min(share, self.tolerance))
 
     def objection(self, got: torch.Tensor) -> str:
         """Empty if there is none."""

@@ -1,10 +1,11 @@
 """Holds each config's outputs against the reference's."""
 
+import math
 from collections.abc import Callable, Mapping
 
 import torch
 
-from autotune._triton.agreement import BY_DTYPE, Expected, tolerances
+from autotune._triton.agreement import BY_DTYPE, Expected, given_for, tolerances
 from autotune._triton.settings import Arguments, Reference, Tolerance
 from autotune._triton.snapshot import Snapshot
 from search_spaces.errors import InputError, at, unknown
@@ -12,12 +13,17 @@ from search_spaces.errors import InputError, at, unknown
 Run = Callable[[Callable[[], None]], None]
 """Launches a config from the starting values, and calls its argument while the outputs stand."""
 
+_BEYOND = "it writes outside the views that it is given"
+
 
 class Checker:
     def __init__(self, snapshot: Snapshot, tolerance: Tolerance, *, has_dot: bool) -> None:
-        self._snapshot = snapshot
+        self._snapshot, self._given = snapshot, tolerance
         self._tolerances = tolerances(snapshot.tensors, tolerance, has_dot=has_dot)
         self._expected: dict[str, Expected] | None = None
+        self._outputs: list[str] = []
+        self._may_write_beyond: bool | None = None
+        """Whether the first config that agreed wrote outside its views. None until one has."""
         self.sees_outputs = True
         self._odd: dict[str, Expected] = {}
         """The outputs of the first config that disagreed, where it did."""
@@ -41,6 +47,7 @@ class Checker:
         """A tensor that the reference left alone must stay so."""
         snapshot = self._snapshot
         written = self._as_it_stands(snapshot.changed())
+        self._outputs = list(written)
         self.sees_outputs = bool(written) or not snapshot.tensors
         self._expected = {
             name: written.get(name) or Expected(snapshot.at_start(name), self._tolerances[name])
@@ -57,6 +64,7 @@ class Checker:
         else:
             with at("reference"):
                 self._expected = self._returned(outputs)
+            self._outputs = list(self._expected)
         snapshot.reset(snapshot.changed())
 
     def _returned(self, outputs: object) -> dict[str, Expected]:
@@ -77,27 +85,53 @@ class Checker:
 
     def adopt(self, run: Run) -> None:
         """Makes this config the reference."""
-        run(self._expect_as_it_stands)
-        if not self.sees_outputs:
-            self._spoil_stale_outputs(run)
 
-    def _spoil_stale_outputs(self, run: Run) -> None:
-        """The outputs may hold the answer already, which would hide a config's missing writes.
+        def look() -> None:
+            self._expect_as_it_stands()
+            self._may_write_beyond = self._snapshot.is_written_beyond_views()
 
-        A tensor is an output if the reference puts it right again. Zeros and ones are tried,
-        since they are the least likely to lead a kernel astray.
+        run(look)
+        self._expose_missing_writes(run)
+
+    def _expose_missing_writes(self, run: Run) -> bool:
+        """Deals with each output that would pass if it were never written. True if there is one.
+
+        Either it holds the answer already, or it is updated in place by very little.
+        """
+        snapshot, expected = self._snapshot, self._expected or {}
+        hidden = [
+            name
+            for name in self._outputs or expected
+            if snapshot.tensors[name].dtype in BY_DTYPE
+            and expected[name].tolerance < math.inf
+            and not expected[name].objection(snapshot.at_start(name))
+        ]
+        for name in hidden:
+            if self._spoil(name, run):
+                self.sees_outputs = True
+            elif given_for(name, self._given) is None:
+                expected[name] = expected[name].as_update_of(snapshot.at_start(name))
+        return bool(hidden)
+
+    def _spoil(self, name: str, run: Run) -> bool:
+        """Leaves wrong values for the candidates wherever this config puts them right again.
+
+        Zeros and ones are used, since they are the least likely to lead a kernel astray.
         """
         snapshot = self._snapshot
-        for name, tensor in snapshot.tensors.items():
-            if tensor.dtype in BY_DTYPE:
-                answer = snapshot.at_start(name)
-                snapshot.start_from(name, (answer == 0).to(tensor.dtype))
-                objections: list[str] = []
-                run(lambda: objections.append(self._objections()))  # noqa: B023
-                if any(objections):
-                    snapshot.start_from(name, None)
-                else:
-                    self.sees_outputs = True
+        answer = snapshot.at_start(name)
+        wrong = (answer == 0).to(answer.dtype)
+        written: list[torch.Tensor] = []
+        snapshot.start_from(name, wrong)
+        run(lambda: written.append(snapshot.now(name) != wrong))
+        if written[0].any():
+            objections: list[str] = []
+            snapshot.start_from(name, wrong.where(written[0], answer))
+            run(lambda: objections.append(self._objections()))
+            if not objections[0]:
+                return True
+        snapshot.start_from(name, answer)
+        return False
 
     def _objections(self, expected: Mapping[str, Expected] | None = None) -> str:
         expected = expected or self._expected or {}
@@ -106,16 +140,30 @@ class Checker:
 
     def judge(self, run: Run) -> str:
         """What is wrong with the config's outputs; empty if nothing is."""
+        is_first_to_agree = self._may_write_beyond is None
+        verdict = self._verdict(run)
+        if is_first_to_agree and not verdict and self._expose_missing_writes(run):
+            return self._verdict(run)
+        return verdict
+
+    def _verdict(self, run: Run) -> str:
         verdicts: list[str] = []
 
         def look() -> None:
-            verdicts.append(self._objections())
-            if not verdicts[0]:
+            objections = self._objections()
+            if objections:
+                self._odd = self._odd or self._as_it_stands(list(self._expected or ()))
+                self.agree_with_odd += not self._objections(self._odd)
+            else:
                 self.agree_with_reference += 1
-                return
-            if not self._odd:
-                self._odd = self._as_it_stands(list(self._expected or ()))
-            self.agree_with_odd += not self._objections(self._odd)
+            verdicts.append(objections or self._objection_to_writes_beyond())
 
         run(look)
         return verdicts[0]
+
+    def _objection_to_writes_beyond(self) -> str:
+        """A missing mask leaves the outputs right, and ruins what lies beside them."""
+        writes_beyond = self._snapshot.is_written_beyond_views()
+        if self._may_write_beyond is None:
+            self._may_write_beyond = writes_beyond
+        return _BEYOND if writes_beyond and not self._may_write_beyond else ""

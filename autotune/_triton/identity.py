@@ -13,7 +13,7 @@ import triton
 from autotune._core.records import Source
 from autotune._triton.catalogue import UNIT, storable
 from autotune._triton.settings import Settings
-from runners.identity.fingerprint import CODE, Fingerprint
+from runners.identity.fingerprint import CODE, VALUES, Fingerprint
 from runners.identity.functions import fingerprint_of
 from runners.runner import Trust
 
@@ -40,7 +40,8 @@ class Code:
         self._visit("the kernel", jitted)
         for wrapper in wrappers:
             for name, heuristic in getattr(wrapper, "values", {}).items():
-                self._add(f"the heuristic {name}", fingerprint_of(heuristic).code)
+                found = fingerprint_of(heuristic)
+                self._add(f"the heuristic {name}", [found.code, found.parts[VALUES]])
 
     def _add(self, name: str, content: object) -> None:
         self.fingerprint.add(CODE, name, repr(content))

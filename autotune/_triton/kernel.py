@@ -112,11 +112,22 @@ class TunedKernel(Autotuner):  # type: ignore[misc]
         values = [given[name] for name in self.keys if name in given]
         return (*values, *(str(each.dtype) for each in given.values() if hasattr(each, "dtype")))
 
+    def _has_empty_grid(self, call: Call) -> bool:
+        """Such a launch can neither check nor time a config."""
+        grid = call.kwargs.get("grid") or ()
+        try:
+            return 0 in (
+                grid(call.named | self.configs[0].all_kwargs()) if callable(grid) else grid
+            )
+        except Exception:
+            # It may need a heuristic's value. The launch itself raises any real error.
+            return False
+
     def _meet(self, quick: Hashable, call: Call) -> Any:
         """A size that is not in the cache."""
-        only_compiles = call.kwargs.get("warmup", False)
+        runs_nothing = call.kwargs.get("warmup", False) or self._has_empty_grid(call)
         why_untimed = FROZEN if self._settings.is_frozen else CAPTURING if is_capturing() else ""
-        is_provisional = only_compiles or why_untimed == CAPTURING
+        is_provisional = runs_nothing or why_untimed == CAPTURING
         if is_provisional and quick in self._provisional:
             return self._provisional[quick]
         with _turn:
@@ -129,7 +140,7 @@ class TunedKernel(Autotuner):  # type: ignore[misc]
             elif len(size.live) == 1:
                 (config,) = size.live.values()
             elif is_provisional:
-                why = "" if only_compiles else why_untimed
+                why = "" if runs_nothing else why_untimed
                 self._provisional[quick] = self._chooser.for_launch(size, call, why).config
                 return self._provisional[quick]
             else:

@@ -55,9 +55,9 @@ class Snapshot:
     def at_start(self, name: str) -> torch.Tensor:
         return self._start[name].view(self.tensors[name].dtype)
 
-    def start_from(self, name: str, values: torch.Tensor | None) -> None:
-        """What the candidates find in a tensor. None is what the caller left there."""
-        bits = self._saved[name] if values is None else values.view(self._saved[name].dtype)
+    def start_from(self, name: str, values: torch.Tensor) -> None:
+        """What the candidates find in a tensor."""
+        bits = values.view(self._saved[name].dtype)
         self.reset(self.changed())
         self._live[name].copy_(bits)
         # Whatever overlaps the tensor has changed with it.
@@ -75,6 +75,16 @@ class Snapshot:
     def changed(self) -> list[str]:
         return self.differs_from(self._start)
 
+    def is_written_beyond_views(self) -> bool:
+        if self._live.keys() == self.tensors.keys():
+            return False
+        written = self.copies(name for name in self.changed() if name in self.tensors)
+        self.reset(written)
+        is_written = bool(self.changed())
+        for name, bits in written.items():
+            self._live[name].copy_(bits)
+        return is_written
+
     def reset(self, names: Iterable[str]) -> None:
         for name in names:
             self._live[name].copy_(self._start[name])
@@ -82,4 +92,9 @@ class Snapshot:
     def restore(self) -> None:
         """Leaves everything as the caller had it."""
         self._start = dict(self._saved)
-        self.reset(self.changed())
+        try:
+            changed = self.changed()
+        except torch.cuda.OutOfMemoryError:
+            # A comparison takes memory on a GPU, and a copy takes none.
+            changed = list(self._live)
+        self.reset(changed)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from autotune._core.records import IMPORT_KIND
 from autotune._core.warning import warn_once
 from autotune._evidence.weighing import Evidence, weigh
+from autotune._exchange.triton_cache import as_triton_keys_it
 from autotune._search.online.journal import Journal
 from autotune._store.store import open_store
 from autotune._tables.checking import read_table
@@ -49,12 +50,14 @@ def winner_of(size: Size, evidence: Evidence) -> str:
 
 def _imported(size: Size, journal: Journal) -> Iterator[str]:
     space, target, _ = journal.place
+    problems = (size.problem, as_triton_keys_it(size.problem))
     for source in journal.store.sources(space, target):
         if source.kind == IMPORT_KIND and source.objective == Objective():
-            records = journal.store.records(space, target, size.problem)
-            evidence = weigh(size.context, size.problem, records, source)
-            ranked = (size.key_of(evidence.usable[name].config) for name in evidence.ranked)
-            yield from filter(None, ranked)
+            for problem in problems:
+                records = journal.store.records(space, target, problem)
+                evidence = weigh(size.context, problem, records, source)
+                ranked = (size.key_of(evidence.usable[name].config) for name in evidence.ranked)
+                yield from filter(None, ranked)
 
 
 def table_choices(size: Size, journal: Journal, given: Sequence[Table]) -> Iterator[str]:

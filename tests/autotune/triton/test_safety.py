@@ -108,6 +108,44 @@ def test_a_missing_write_is_not_hidden_by_what_the_output_held(tuned, kernels, t
     assert (kernel.best_config.kwargs, y.equal(2 * x)) == ({"block": 32}, True)
 
 
+@pytest.mark.parametrize("n", [256, 200], ids=["whole", "padded"])
+@pytest.mark.parametrize("has_reference", [False, True])
+def test_a_missing_write_is_not_hidden_by_nearly_the_answer(
+    tuned, kernels, torch, has_reference, n
+):
+    x = torch.randn(256)
+    x[n:] = 0
+    reference = (lambda args: {"y": 2 * args["x"]}) if has_reference else None
+    configs = [{"block": 64}, {"block": 16, "skip": 100}, {"block": 32}]
+    kernel = tuned(kernels.double, configs, reference=reference)
+    kernel[(1,)](x, 2.00001 * x, n)
+    assert kernel.best_config.kwargs == {"block": 32}
+
+
+@pytest.mark.parametrize("reference", [None, lambda args: {"x": args["x"].double() + 1}])
+def test_a_small_update_in_place_may_not_be_left_out(tuned, kernels, launch, torch, reference):
+    x = torch.full((256,), 1e5)
+    configs = [{"block": 64}, {"block": 16, "skip": 1}, {"block": 32, "step": 1.01}]
+    kernel = tuned(kernels.bump, configs, reference=reference)
+    assert launch(kernel, x=x).gt(1e5).all()
+    assert kernel.best_config is kernel.configs[2]
+
+
+def test_a_config_that_writes_beside_its_output_is_wrong(tuned, kernels, torch):
+    rows = torch.ones(2, 256)
+    kernel = tuned(kernels.double, [{"block": 64}, {"block": 16, "skip": -1}, {"block": 32}])
+    kernel[(1,)](torch.ones(256), rows[0], 256)
+    assert (rows[0].eq(2).all(), rows[1].eq(1).all()) == (True, True)
+    assert ["outside the views" in line for line in failures("double")] == [True]
+
+
+def test_an_empty_grid_settles_nothing(tuned, kernels, clock, launch):
+    kernel = tuned(kernels.bump, FAST_AND_WRONG, key=[])
+    for n in (0, 256):
+        launch(kernel, n)
+    assert (clock.blocks, kernel.best_config.kwargs) == ([64, 32], {"block": 32})
+
+
 def test_a_first_config_that_is_the_odd_one_out_is_named(tuned, kernels, launch, caplog):
     odd = {"block": 64, "step": 2}
     assert launch(tuned(kernels.bump, [odd, 32, 16])).eq(2).all()
@@ -195,6 +233,19 @@ def test_nothing_is_timed_during_a_capture(tuned, kernels, launch, clock, torch,
     assert (clock.timed, kernel.missed) == ([], [{"n": 256, "dtype": "float32"}])
     launch(kernel)
     assert kernel.best_config.kwargs == {"block": 16}
+
+
+def test_memory_that_runs_out_after_a_trial_leaves_no_trace(
+    tuned, kernels, launch, torch, monkeypatch
+):
+    def refuse(*tensors):
+        raise torch.cuda.OutOfMemoryError
+
+    x = torch.zeros(256)
+    kernel = tuned(
+        kernels.bump, pre_hook=lambda args: monkeypatch.setattr(torch.Tensor, "equal", refuse)
+    )
+    assert launch(kernel, x=x).eq(1).all()
 
 
 def test_with_no_memory_for_copies_nothing_is_timed(

@@ -47,6 +47,15 @@ def test_results_belong_to_the_code_and_what_it_calls(
     assert len(clock.timed) == (2 if is_same else 4)
 
 
+def test_results_belong_to_a_heuristics_constants(tuned, kernels, launch, clock, triton):
+    def stepping(step):
+        return triton.heuristics({"step": lambda args: step})(kernels.bump)
+
+    for step, timed in [(1, 2), (1, 2), (2, 4)]:
+        launch(tuned(stepping(step), (64, 32)))
+        assert len(clock.timed) == timed
+
+
 def test_results_belong_to_tritons_version(tuned, kernels, launch, clock, triton, monkeypatch):
     launch(tuned(kernels.bump, (64, 32)))
     monkeypatch.setattr(triton, "__version__", "99")
@@ -189,3 +198,13 @@ def test_tritons_own_results_answer_when_frozen_and_are_timed_first(
         kernel = tuned(kernels.bump, blocks, mode=mode, budget=2)
         launch(kernel)
         assert (block_of(kernel), clock.blocks) == (16, timed)
+
+
+def test_tritons_own_results_answer_for_a_launch_with_a_none(tuned, kernels, triton, torch):
+    timings = [(vars(triton.Config({"block": b})) | {"num_ctas": 1.0}, [b] * 3) for b in (32, 16)]
+    content = {"key": [8, "torch.float32", "torch.float32"], "configs_timings": timings}
+    Path("k.autotune.json").write_text(json.dumps(content))
+    autotune.import_results("k.autotune.json", space="k", target="interpreter", problem=["n"])
+    kernel = tuned(kernels.bump_beside, (32, 16), mode="frozen", name="k")
+    kernel[(1,)](torch.zeros(8), torch.zeros(1), None, 8)
+    assert (block_of(kernel), kernel.missed) == (16, [])
