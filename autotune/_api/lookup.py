@@ -15,9 +15,15 @@ from autotune._store.connection import Location
 from autotune._store.store import open_store
 from runners.objective import Objective
 from search_spaces.errors import NoResultError
-from search_spaces.fields import Config, Given, Problem, describe
+from search_spaces.fields import Config, Given, Problem, Value, describe
 
 MOST_REMEMBERED = 2**16
+
+
+def _torch_names(problem: Problem) -> dict[Value, Value]:
+    """A Triton kernel's results say `float16`, and its caller has a `torch.float16` at hand."""
+    dtype = str(problem.get("dtype", ""))
+    return {f"torch.{dtype.removeprefix('torch.')}": dtype} if dtype else {}
 
 
 def lookup(
@@ -30,12 +36,14 @@ def lookup(
     """
     winners: dict[str, Config] = {}
     failed: dict[str, set[str]] = {}
+    torch_names: dict[Value, Value] = {}
     with open_store(db, create=False) as store:
         context = stored_context(store, space, target, options, None)
         reader = Reader(store, context)
         table = stored_table(store, reader)
         remarks = list(table.remarks) if table else []
         for entry in store.workload(space, context.target.name):
+            torch_names |= _torch_names(entry.problem)
             evidence, failed[key(entry.problem)] = reader.leaders(entry.problem)
             if evidence:
                 winners[key(entry.problem)] = evidence.result(context, entry.problem).config
@@ -63,6 +71,8 @@ def lookup(
     @lru_cache(MOST_REMEMBERED)
     def remembered(**values: Any) -> Config:
         problem = context.space.problem(values)
+        if problem.get("dtype") in torch_names and key(problem) not in failed:
+            problem = {**problem, "dtype": torch_names[problem["dtype"]]}
         return winners.get(key(problem)) or guess(problem)
 
     def config_for(**problem: Any) -> Config:

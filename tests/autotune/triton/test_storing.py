@@ -208,3 +208,8 @@ def test_tritons_own_results_answer_for_a_launch_with_a_none(tuned, kernels, tri
     kernel = tuned(kernels.bump_beside, (32, 16), mode="frozen", name="k")
     kernel[(1,)](torch.zeros(8), torch.zeros(1), None, 8)
     assert (block_of(kernel), kernel.missed) == (16, [])
+
+
+def test_a_lookup_takes_a_tensors_own_dtype(tuned, kernels, launch):
+    x = launch(tuned(kernels.bump, (64, 16)))
+    assert autotune.lookup("bump", target="interpreter")(n=256, dtype=x.dtype)["block"] == 16
