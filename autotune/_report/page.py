@@ -99,15 +99,15 @@ def _section(
     else:
         gains = speedups.gains(data)
         figures, first_card = _figures(data, gains), speedups.card(data, gains)
-    cards = [first_card, rules.map_card(data)]
+    cards = [first_card]
+    has_table = bool(data.stored_table) or not spec
+    if has_table:
+        cards.append(rules.map_card(data))
     if is_first:
         cards.append(crossovers.card(data))
-    cards += [
-        lengths.card(data),
-        searching.progress_card(data),
-        searching.prediction_card(data),
-        failed,
-    ]
+    if has_table:
+        cards.append(lengths.card(data))
+    cards += [searching.progress_card(data), searching.prediction_card(data), failed]
     return PageSection(*names, badges, remarks, [*figures, size], cards)
 
 
