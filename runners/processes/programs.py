@@ -83,6 +83,7 @@ class Program:
                 if threading.current_thread() in _stopped:
                     raise StoppedError
                 warden.start()
+                marked = os.environ | dict(env or {}) | warden.expect()
                 self._since = time.perf_counter()
                 self._process = _start(
                     arguments,
@@ -90,7 +91,7 @@ class Program:
                     stdout=self._out,
                     stderr=self._err,
                     cwd=cwd,
-                    env=os.environ | dict(env or {}),
+                    env=marked,
                     pass_fds=pass_fds,
                 )
                 _running[self._process.pid] = threading.current_thread()

@@ -11,16 +11,26 @@ import time
 from contextlib import suppress
 
 POLL_S = 0.5
+MARK = "AUTOTUNE_CHILD"
 _PROGRAM = """
-import os, signal, sys
-groups = set()
-for line in sys.stdin:
-    (groups.add if line[0] == "+" else groups.discard)(int(line[1:]))
+import contextlib, glob, os, signal, sys
+groups, mark = set(), None
+for line in sys.stdin.buffer:
+    sign, value = line[:1], line[1:-1]
+    if sign == b"-":
+        groups.discard(int(value))
+    elif sign == b"+":
+        groups.add(int(value))
+        mark = None
+    else:
+        mark = value
+for path in glob.glob("/proc/[0-9]*/environ") if mark else ():
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        if mark in file.read():
+            groups.add(os.getpgid(int(path.split("/")[2])))
 for group in groups:
-    try:
+    with contextlib.suppress(OSError):
         os.killpg(group, signal.SIGKILL)
-    except OSError:
-        pass
 """
 
 _lock = threading.Lock()
@@ -44,6 +54,13 @@ def start() -> None:
             os.posix_spawn(sys.executable, arguments, os.environ, file_actions=files, setsid=True)
         finally:
             os.close(theirs)
+
+
+def expect() -> dict[str, str]:
+    """Gives a mark for the next child's environment, to find it by if we die before `guard`."""
+    mark = os.urandom(16).hex()
+    _tell(f"?{MARK}={mark}\n".encode())
+    return {MARK: mark}
 
 
 def guard(group: int) -> None:

@@ -5,6 +5,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pytest
+
 import autotune
 
 SPACE = autotune.Space("k", {"b": [1, 2]})
@@ -56,10 +58,19 @@ def test_one_studys_end_stops_its_own_programs_and_no_others(until, is_running):
     assert (reports[0].evaluated, reports[0].failed, Path("own").exists()) == (2, 0, True)
 
 
-def test_a_killed_program_leaves_no_child_or_grandchild(spawn, until, is_running):
+@pytest.mark.parametrize("stall", [0, 600], ids=["running", "just started"])
+def test_a_killed_program_leaves_no_child_or_grandchild(spawn, until, is_running, stall):
     script = "sleep 600 & echo $$ $! > pids.new; mv pids.new pids; wait"
     call = f"run_process(['sh', '-c', {script!r}], timeout=600)"
-    process = spawn("-c", f"from runners.processes.programs import run_process; {call}")
+    program = f"""
+import time
+from runners.processes import warden
+from runners.processes.programs import run_process
+guard = warden.guard
+warden.guard = lambda group: (time.sleep({stall}), guard(group))
+{call}
+"""
+    process = spawn("-c", program)
     until(Path("pids").exists)
     process.send_signal(signal.SIGKILL)
     until(lambda: not any(map(is_running, map(int, Path("pids").read_text().split()))), 10)
