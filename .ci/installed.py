@@ -63,7 +63,11 @@ def autotune(words):
 
 def run(words):
     report = json.loads(autotune(f"run {words} --json"))
-    assert report["evaluated"] > report["failed"]
+    if {result["evidence"] for result in report["results"]} == {"predicted"}:
+        # A cost model is asked with no runner call.
+        assert all(result["cost"] > 0 for result in report["results"])
+    else:
+        assert report["evaluated"] > report["failed"]
     return report
 
 
@@ -92,7 +96,8 @@ def test_a_starter_runs_and_is_reported(starter):
             "its model is a download, and takes a minute. benchmarks/iree_models.py runs it"
         )
     autotune(f"init {starter}")
-    assert all(Path(file).exists() for file in run(f"{starter}.toml --budget 6")["files"])
+    limit = "--total 300" if starter == "transformers" else "--budget 6"
+    assert all(Path(file).exists() for file in run(f"{starter}.toml {limit}")["files"])
     autotune("report --out report.html")
     assert "</html>" in Path("report.html").read_text()
 
