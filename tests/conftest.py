@@ -1,4 +1,5 @@
 import csv
+import gc
 import io
 import json
 import os
@@ -15,6 +16,11 @@ REFERENCE_DATA = Path(os.environ.get("AUTOTUNE_DATA", ROOT.parent / "shared" / "
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=50)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Every library is loaded by now, and the collector need not walk them again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

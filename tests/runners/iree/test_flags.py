@@ -23,7 +23,7 @@ def test_a_spec_yields_to_a_ukernel_that_it_was_not_tuned_with(tune, cli):
     printed = cli(f"verify {spec} --target mi355x --workload mlp.mlir --flag={UKERNELS}")
     assert printed.status == 0
     assert "The whole model compiles." in printed.out
-    assert "ok\n  it keeps the ukernel pingpong" in printed.out
+    assert "ok: it keeps the ukernel pingpong" in printed.out
     assert "Knowingly left to the compiler: 2 (100.0% of FLOPs)" in printed.out
     assert f"was tuned with no flags, and is verified with {UKERNELS}" in printed.err
 

@@ -85,8 +85,9 @@ def test_a_result_that_differs_from_the_record_is_a_change(cli, small):
     shapes = write_shapes("256,256,256,f16,nt", "512,256,256,f16,nt")
     printed = cli(f"verify edited.mlir --target mi355x --workload {shapes}")
     assert printed.status == 1
-    assert "changed\n  lds_bytes was 1 and is" in printed.out
-    assert "changed\n  the rule was written for" in printed.out
+    assert printed.out.split()[:5] == ["op", "rule", "config", "lds_bytes", "vgprs"]
+    assert "changed: lds_bytes was 1 and is" in printed.out
+    assert "changed: the rule was written for" in printed.out
     assert "changed results: 2" in printed.err
 
 
