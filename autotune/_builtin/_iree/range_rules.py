@@ -26,6 +26,10 @@ from runners.mma.iree.trimming import trimmed
 from search_spaces.configs import Configs
 from search_spaces.fields import Config, Problem, describe
 
+UNTUNED_DOUBT = (
+    "On other sizes a range rule may be slower than the default: tune those that matter."
+)
+
 
 @dataclass(frozen=True)
 class RangeRule:
@@ -99,7 +103,8 @@ def quality(choices: Sequence[Choice], rules: Sequence[RangeRule], evidence_of: 
             shares[way].append((share, case.entry.count))
     figures = ", ".join(f"{way} {geometric_mean(each):.3f}" for way, each in shares.items())
     evidence = cases[0][1].evidence.source.trust.evidence
-    return f"Share of the best speed on its plain GEMMs ({evidence}): {figures}."
+    stated = f"Share of the best speed on its plain GEMMs ({evidence}): {figures}."
+    return f"{stated} {UNTUNED_DOUBT}" if rules else stated
 
 
 def _learned(context: Context, cases: Sequence[Case], max_rules: int) -> Iterator[RangeRule]:
