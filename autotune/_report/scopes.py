@@ -63,14 +63,20 @@ def _studies(
 ) -> list[TargetData]:
     """Each as it was last run, if it wrote a spec, or a table that still rests on its results."""
     with_results = {key(entry.problem) for entry in stored}
-    # A verifier's run has the study's name and settings, but no workload.
-    latest = {run.name: run for run in runs if "seed" in run.settings and workload_of(store, run)}
+    seen: set[str] = set()
     found: list[TargetData] = []
-    for run in sorted(latest.values(), key=lambda run: -run.started_at):
+    for run in reversed(runs):
+        if "seed" not in run.settings or run.name in seen:
+            continue
+        workload = workload_of(store, run)
+        if not workload:
+            # A verifier's run has the study's name and settings, but no workload.
+            continue
+        seen.add(run.name)
         own_source = store.source(run.source_id).name
-        entries = [entry for entry in workload_of(store, run) if key(entry.problem) in with_results]
         if source not in (None, own_source):
             continue
+        entries = [entry for entry in workload if key(entry.problem) in with_results]
         data = _read(store, context_of(run.settings), entries, own_source)
         is_new = all(data.stored_table != each.stored_table for each in found)
         if (data.stored_table and is_new) or (data.cases and "coverage" in run.settings):
