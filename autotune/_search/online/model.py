@@ -12,8 +12,14 @@ import numpy as np
 import scipy
 
 from autotune._search.online.history import NEW, History
-from autotune._search.strategies.gaussian import JITTER, Belief, matern, most_probable
-from search_spaces.configs import Array, Floats, Ints
+from autotune._search.strategies.gaussian import (
+    JITTER,
+    Belief,
+    matern,
+    most_probable,
+    squared_distances,
+)
+from search_spaces.configs import Floats, Ints
 
 USUAL = -1.1
 WORST = -3
@@ -37,12 +43,6 @@ class Fit:
     logs: Floats
     """Of each column's length, the amplitude and the noise."""
     rows: int
-
-
-def _squared_distances(some: Array, others: Array) -> Floats:
-    return np.asarray(
-        (some**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * some @ others.T
-    )
 
 
 class Model:
@@ -86,7 +86,7 @@ class Model:
 
     def _apart(self, points: Floats, logs: Floats, some: Ints, others: Ints) -> Floats:
         scaled = (points * np.exp(-logs)).astype(np.float32)
-        return _squared_distances(scaled[some], scaled[others])
+        return squared_distances(scaled[some], scaled[others])
 
     def _configs_apart(self, some: Ints, others: Ints) -> Floats:
         logs = self.fit.logs[self._problem_columns : -2]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # Its parts load when first used, which a small study never does.
 
-from search_spaces.configs import Floats
+from search_spaces.configs import Array, Floats
 
 SQRT_5 = 5**0.5
 FIT_ITERATIONS = 15
@@ -19,6 +19,13 @@ class Belief:
 
     typical: float
     log_spread: float
+
+
+def squared_distances(some: Array, others: Array) -> Floats:
+    squared = (-2 * some) @ others.T
+    squared += (some**2).sum(axis=1)[:, None]
+    squared += (others**2).sum(axis=1)
+    return np.asarray(squared)
 
 
 def matern(squared_distance: Floats) -> Floats:

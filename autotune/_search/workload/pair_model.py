@@ -10,9 +10,15 @@ import math
 import numpy as np
 import scipy
 
-from autotune._search.strategies.gaussian import JITTER, Belief, matern, most_probable
+from autotune._search.strategies.gaussian import (
+    JITTER,
+    Belief,
+    matern,
+    most_probable,
+    squared_distances,
+)
 from autotune._search.workload.matrix import CostMatrix, Pair
-from search_spaces.configs import Array, Floats, Ints
+from search_spaces.configs import Floats, Ints
 
 MOST_ROWS = 1100
 MOST_FITTED = 250
@@ -88,7 +94,7 @@ class PairModel:
         scaled = self._scaled(points)
         self._known = scaled[worked].astype(np.float32)
         self._failed = scaled[~worked].astype(np.float32)
-        covariance = self._signal * matern(_squared_distances(scaled[worked], scaled[worked]))
+        covariance = self._signal * matern(squared_distances(scaled[worked], scaled[worked]))
         identity = np.eye(len(residual))
         factor = scipy.linalg.cholesky(
             covariance + offsets + (noise + JITTER) * identity, lower=True
@@ -103,7 +109,7 @@ class PairModel:
 
     def _covariance(self, problem: int, points: Floats) -> Floats:
         scaled = self._scaled(points).astype(np.float32)
-        covariance = matern(_squared_distances(scaled, self._known))
+        covariance = matern(squared_distances(scaled, self._known))
         covariance *= self._signal
         covariance[:, self._owners == problem] += OFFSET_VARIANCE
         return covariance
@@ -123,7 +129,7 @@ class PairModel:
             return np.ones(len(configs))
         scaled = self._scaled(self._points(problem, configs)).astype(np.float32)
         worked, failed = (
-            matern(FAILURE_SHARPNESS * _squared_distances(scaled, others)).sum(axis=1)
+            matern(FAILURE_SHARPNESS * squared_distances(scaled, others)).sum(axis=1)
             for others in (self._known, self._failed)
         )
         return np.asarray((worked + 1e-6) / (worked + failed + 1e-6)).clip(LEAST_CHANCE)
@@ -133,10 +139,3 @@ class PairModel:
         points = self._matrix.config_points
         lengths = np.exp(self._logs[-3 - points.shape[1] : -3]) / 2
         return matern((((points[others] - points[config]) / lengths) ** 2).sum(axis=1))
-
-
-def _squared_distances(some: Array, others: Array) -> Floats:
-    squared = (-2 * some) @ others.T
-    squared += (some**2).sum(axis=1)[:, None]
-    squared += (others**2).sum(axis=1)
-    return np.asarray(squared)
