@@ -1,5 +1,6 @@
 """Spells data in a way that is the same in every process."""
 
+import itertools
 import marshal
 import re
 from collections import deque
@@ -83,7 +84,7 @@ def is_stateful(value: Any) -> bool:
     """Whether it is of a kind that changes as it is used, and says nothing of what is measured."""
     module = type(value).__module__
     is_listed = any(module == name or module.startswith(f"{name}.") for name in _STATEFUL_MODULES)
-    return is_listed or isinstance(value, Iterator | IOBase)
+    return is_listed or isinstance(value, itertools.count | IOBase)
 
 
 def described(value: Any) -> str | None:

@@ -221,6 +221,14 @@ def test_what_cannot_be_seen_is_said_once_unless_there_is_a_version(caplog):
     assert "version=" in warning
 
 
+def test_an_iterators_contents_are_said_to_be_unseen(caplog):
+    kernels = itertools.cycle([old])
+    tune(lambda _, config: next(kernels)(**config))
+    (warning,) = caplog.messages
+    assert "kernels" in warning
+    assert "version=" in warning
+
+
 def test_a_changed_input_is_served_with_a_warning(caplog, monkeypatch):
     def tuned(scale):
         monkeypatch.setenv("KERNEL_SCALE", scale)
