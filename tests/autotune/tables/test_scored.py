@@ -1,9 +1,11 @@
 import json
 import random
 import runpy
+from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 import autotune
@@ -13,7 +15,9 @@ from autotune._core.records import Entry
 from autotune._evidence.weighing import Case
 from autotune._tables.emit.formats import FORMATS
 from autotune._tables.learn.scored.baselines import baseline_parts
+from autotune._tables.learn.scored.formulas import fit_formulas
 from autotune._tables.scoring import problem_columns
+from benchmarks.h200_matmul import PARAMETERS, Matmul, named
 from search_spaces.expressions.tree import evaluate
 from tests.autotune import tiled_kernel as kernel
 from tests.autotune.tables.test_formats import compiled
@@ -89,6 +93,32 @@ def test_the_baseline_has_a_row_for_each_region_in_which_it_chooses_alike():
     assert [part.config for part in parts] == [defaults[0], defaults[-1]]
     for problem, default in zip(problems, defaults, strict=True):
         assert [part.config for part in parts if evaluate(part.when, problem)] == [default]
+
+
+def test_a_formula_does_not_promise_much_far_from_where_it_was_measured():
+    """The second config wins at the small sizes, where its work is too little to be seen."""
+    sizes = 2.0 ** np.arange(20)
+    terms = np.tile(np.column_stack([np.ones(20), sizes]), (2, 1, 1))
+    costs = np.array([5 + sizes / 1000, np.where(sizes <= 8, 4, np.nan)])
+    least = np.nanmin(costs, axis=0)
+    losses, admits = np.log(costs / least), np.ones((2, 20), bool)
+    coefficients = fit_formulas(terms, np.zeros(2, bool), losses, least, admits, np.zeros(20, int))
+    everywhere, only_small = coefficients @ terms[0].T
+    assert only_small[0] < everywhere[0]
+    assert only_small[-1] > 2 * everywhere[-1]
+
+
+def test_the_exact_count_of_units_is_found_from_an_h200s_timings(stored, reference):
+    matmul = Matmul(reference("triton").parent)
+    winners = Counter(map(matmul.best_of(matmul.configs), matmul.shapes))
+    configs = [dict(zip(PARAMETERS, each, strict=True)) for each, _ in winners.most_common(12)]
+
+    def time(problem, config):
+        return matmul.times[tuple(problem.values())][tuple(config.values())]
+
+    stored(list(map(named, matmul.shapes)), configs, time)
+    table = autotune.table("toy", target="gpu", kind="scored")
+    assert "ceil(tiles / 132)" in FORMATS["md"](table)
 
 
 def test_limits_on_rows_and_configs_hold(stored):

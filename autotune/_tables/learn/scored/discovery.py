@@ -29,6 +29,9 @@ MOST_PARAMETERS = 12
 MOST_NAMED_UNITS = 4096
 NAMED_BONUS = 0.97
 """On the error, for a count of units that the target names."""
+EVEN_BONUS = 0.99
+"""The same for an even count. Hardware comes in pairs, and few problems tell 132 from 133."""
+NEARBY_UNITS = 12
 MOST_LABELS = 4
 ALIGNMENT = 16
 CONFIGS_CONSIDERED = 48
@@ -161,6 +164,12 @@ def _outlines(
                 yield replace(vocabulary, tiles=tiling.factors, steps=factors, units=units)
 
 
+def _bonus(context: Context, units: int) -> float:
+    if units in context.target.figures.values():
+        return NAMED_BONUS
+    return EVEN_BONUS if units % 2 == 0 else 1
+
+
 def _with_outline(
     vocabulary: Vocabulary, losses: Losses, sizes: Mapping[Expression, Floats], judge: _Judge
 ) -> Vocabulary:
@@ -176,14 +185,17 @@ def _with_outline(
     steps = [[Factor(size) for size in group] for group in groups]
 
     def error(option: Vocabulary) -> float:
-        bonus = NAMED_BONUS if option.units in context.target.figures.values() else 1
-        return bonus * judge.error(judge.tables(option, option.terms))
+        return _bonus(context, option.units) * judge.error(judge.tables(option, option.terms))
 
     judge.level_classes(vocabulary)
     first = min(_outlines(vocabulary, tilings[:1], steps), key=error)
     judge.level_classes(first)
     best = min(_outlines(vocabulary, tilings, [first.steps]), key=error)
-    return min((replace(best, steps=factors) for factors in steps), key=error)
+    best = min((replace(best, steps=factors) for factors in steps), key=error)
+    # The saw-tooth gives the count only roughly. Whole formulas show where each wave begins.
+    nearby = range(max(best.units - NEARBY_UNITS, 1), best.units + NEARBY_UNITS + 1)
+    others = [replace(best, units=units) for units in nearby] if best.units > 1 else []
+    return min([best, *others], key=error)
 
 
 def _with_added(vocabulary: Vocabulary, library: Sequence[Expression], judge: _Judge) -> Vocabulary:

@@ -16,9 +16,10 @@ OFFSET_PULL = 0.3
 """How firmly a problem's shared error is held to zero, in results."""
 CLASS_PULL = 3
 """The same for the error that a class of problems shares, such as those of one dtype."""
-UNMEASURED_LOSS = 0.1
+DOUBT_A_DISTANCE = 0.5
+LARGEST_DOUBT = 1.5
 UNMEASURED_WEIGHT = 0.3
-"""A formula that promises the best cost where nobody measured it is pulled back to that loss."""
+"""Where nobody measured a config, a formula that promises less loss than its doubt is pulled up."""
 SHORTENING_PRICE = 0.03
 """The share by which dropping terms may raise a formula's squared error."""
 LEADING_SHARE = 0.3
@@ -81,6 +82,20 @@ def _shortened(terms: Floats, costs: Floats, weights: Floats, pull: Pull) -> Flo
     return coefficients
 
 
+def _doubts(terms: Floats, losses: Floats) -> Floats:
+    """For one config, a loss that grows with each problem's distance from those that measured it.
+
+    Small tiles are measured on small problems, which do not show what a large one would cost.
+    """
+    is_measured = ~np.isnan(losses)
+    points = np.log1p(terms) / np.sqrt(terms.shape[1])
+    distances = np.zeros(len(losses))
+    distances[~is_measured], _ = scipy.spatial.KDTree(points[is_measured]).query(
+        points[~is_measured]
+    )
+    return np.minimum(DOUBT_A_DISTANCE * distances, LARGEST_DOUBT)
+
+
 def fit_formulas(
     terms: Floats, is_common: Bools, losses: Floats, least: Floats, admits: Bools, classes: Ints
 ) -> Floats:
@@ -92,7 +107,8 @@ def fit_formulas(
     """
     measured = weights_of(losses)
     is_open = admits & np.isnan(losses)
-    costs = least * np.exp(np.where(np.isnan(losses), UNMEASURED_LOSS, losses))
+    doubts = np.array(list(map(_doubts, terms, losses)))
+    costs = least * np.exp(np.where(np.isnan(losses), doubts, losses))
     strengths = POOLING * is_common * np.sqrt(((terms[0] / least[:, None]) ** 2).mean(axis=0))
     pull = None
     weights = measured
@@ -106,7 +122,7 @@ def fit_formulas(
         by_class = class_errors(errors, measured, classes)
         own = (measured**2 * (errors - by_class)).sum(axis=0)
         shared = np.exp(by_class + own / ((measured**2).sum(axis=0) + OFFSET_PULL))
-        weights = np.where(is_open & (predicted * shared < least), UNMEASURED_WEIGHT, weights)
+        weights = np.where(is_open & (predicted * shared < costs), UNMEASURED_WEIGHT, measured)
     assert pull
     each_config = zip(terms, costs / shared, weights, strict=True)
     return np.array([_shortened(*own, pull) for own in each_config])

@@ -15,7 +15,7 @@ from autotune._tables.learn.choices import Choice, fences, guarded_choices
 from autotune._tables.learn.grid import Grid
 from autotune._tables.learn.losses import Losses
 from autotune._tables.learn.scored.baselines import baseline_parts
-from autotune._tables.learn.scored.formulas import UNMEASURED_LOSS, fit_formulas
+from autotune._tables.learn.scored.formulas import fit_formulas
 from autotune._tables.learn.scored.tiling import product
 from autotune._tables.learn.scored.vocabulary import Vocabulary
 from autotune._tables.rows import Rule
@@ -33,6 +33,8 @@ FEWEST_RESULTS = 8
 """That a config needs for a formula, unless there are fewer than twice as many problems."""
 LEAST_GAIN = 2e-4
 """Of the mean loss, for a row to be worth reading."""
+UNMEASURED_LOSS = 0.1
+"""What a row is taken to lose beyond its formula's guess, where nobody measured it."""
 FAILURE_LOSS = 50.0
 LOSS_AVERSION = 2
 """What a row loses to the baseline counts this many times more."""
