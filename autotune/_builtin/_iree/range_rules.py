@@ -110,14 +110,13 @@ def quality(choices: Sequence[Choice], rules: Sequence[RangeRule], evidence_of: 
 def _learned(context: Context, cases: Sequence[Case], max_rules: int) -> Iterator[RangeRule]:
     """A matcher names the types and the indexing, so a rule is written for each that it covers."""
     arch, forms = context.target.fields["arch"], defaultdict(list)
-    problems = [case.entry.problem for case in cases]
-    for problem in problems:
+    for problem in (case.entry.problem for case in cases):
         product = canonical(problem, arch)
         forms[product.maps, product.elements].append(problem)
     rules = fit_rules(context, in_order(cases), Limits(max_rules), features=FEATURES).rules()
     for number, learned in enumerate(rules, 1):
         for alike in forms.values():
-            widest = ranges_for(learned.when, alike, problems)
+            widest = ranges_for(learned.when, alike)
             speedup = partial(_predicted_speedup, context, learned.config)
             if ranges := widest and trimmed(widest, alike, speedup):
                 yield _range_rule(

@@ -22,7 +22,7 @@ FEATURES: Sequence[Expression] = [
     *(Operation("%", (Name(dim), Constant(step))) for dim in "mnk" for step in (8, 64)),
 ]
 REACH = 2
-"""A rule stops at this factor beyond the sizes that were tuned, where nothing supports it."""
+"""A rule stops at this factor beyond the tuned sizes that it holds for."""
 
 
 def _reach(problems: Sequence[Problem], name: str) -> Range:
@@ -55,9 +55,7 @@ def _is_cap(term: Expression) -> bool:
     return False
 
 
-def ranges_for(
-    when: Expression, alike: Sequence[Problem], tuned: Sequence[Problem]
-) -> Mapping[str, Range]:
+def ranges_for(when: Expression, alike: Sequence[Problem]) -> Mapping[str, Range]:
     """The ranges, by loop role, within which `when` holds for problems like those in `alike`.
 
     These differ only in their sizes, and are all batched or all not. The answer is empty where
@@ -67,7 +65,7 @@ def ranges_for(
     if not covered:
         return {}
     sizes = [name for name in ROLE_NAMES.values() if name != "batch" or covered[0]["batch"] > 1]
-    ranges, caps = {name: _reach(tuned, name) for name in sizes}, []
+    ranges, caps = {name: _reach(covered, name) for name in sizes}, []
     for term in conjuncts(when):
         if not (tested := sorted(names(term) & ranges.keys())):
             continue

@@ -18,8 +18,11 @@ from search_spaces.fields import Problem
 SAMPLES = 128
 ROUND_SIZE = 64
 """Half of the samples are multiples of this, as most real sizes are."""
-TOLERANCE = 0.1
+TOLERANCE = 0.05
 """A predicted slowdown this small is within the model's error, and is no reason to cut."""
+LOSS_AVERSION = 10
+LARGEST_GAIN = 0.3
+"""A few great gains, as on sizes where the default pads badly, must not pay for many losses."""
 
 
 def _draw(allowed: Range, rng: np.random.Generator) -> Ints:
@@ -42,7 +45,7 @@ def _cuts(points: Ints, kept: Bools) -> Iterator[tuple[int, int, int, Bools]]:
 def trimmed(
     ranges: Mapping[str, Range], tuned: Sequence[Problem], speedup: Callable[[Problem], float]
 ) -> Mapping[str, Range]:
-    """The ranges keep one of the `tuned` problems at least, and are empty if they held none."""
+    """The ranges keep one of the `tuned` problems at least. They are empty if no such ones pay."""
     names, rng = [ROLE_NAMES[role] for role in ranges], np.random.default_rng(0)
     known = ([problem[name] for name in names] for problem in tuned)
     anchors = [sizes for sizes in known if all(map(Range.__contains__, ranges.values(), sizes))]
@@ -51,7 +54,7 @@ def trimmed(
     points = np.vstack([anchors, np.column_stack([_draw(r, rng) for r in ranges.values()])])
     problems = (tuned[0] | dict(zip(names, sizes, strict=True)) for sizes in points.tolist())
     gains = np.log(list(map(speedup, problems)))
-    worth = np.maximum(gains, 0) + np.minimum(gains + TOLERANCE, 0)
+    worth = gains.clip(0, LARGEST_GAIN) + LOSS_AVERSION * np.minimum(gains + TOLERANCE, 0)
     bounds, kept = [[r.low, r.high] for r in ranges.values()], np.ones(len(points), np.bool_)
     while True:
         cuts = (cut for cut in _cuts(points, kept) if cut[-1][: len(anchors)].any())
@@ -59,5 +62,7 @@ def trimmed(
         if worth[left].sum() <= worth[kept].sum():
             break
         bounds[axis][side], kept = bound, left
+    if worth[kept].sum() < 0:
+        return {}
     pairs = zip(ranges.items(), bounds, strict=True)
     return {role: Range(low, high, old.multiple) for (role, old), (low, high) in pairs}

@@ -53,9 +53,9 @@ def tuned(*shapes):
     return [{"m": m, "n": n, "k": k, "batch": 1, "dtype": "f16"} for m, n, k in shapes]
 
 
-def test_ranges_stop_at_twice_the_tuned_sizes():
-    problems = tuned((64, 1024, 512), (2048, 4096, 512))
-    assert ranges_for(parse("dtype == 'f16' and m > 100 and k % 64 == 0"), problems, problems) == {
+def test_ranges_stop_at_twice_the_tuned_sizes_that_they_hold_for():
+    problems = tuned((64, 16, 8192), (128, 1024, 512), (2048, 4096, 512))
+    assert ranges_for(parse("dtype == 'f16' and m > 100 and k % 64 == 0"), problems) == {
         "m": Range(101, 4096),
         "n": Range(512, 8192),
         "k": Range(256, 1024, 64),
@@ -64,15 +64,15 @@ def test_ranges_stop_at_twice_the_tuned_sizes():
 
 def test_a_condition_that_no_matcher_can_test_gives_no_rule():
     problems = tuned((64, 1024, 512), (2048, 4096, 512))
-    assert not ranges_for(parse("m * n > 1000"), problems, problems)
-    assert not ranges_for(parse("dtype == 'i8'"), problems, problems)
+    assert not ranges_for(parse("m * n > 1000"), problems)
+    assert not ranges_for(parse("dtype == 'i8'"), problems)
 
 
 @given(SIZES, SIZES, SIZES)
 def test_ranges_admit_nothing_that_their_condition_refuses(m, n, k):
     when = parse("m <= 3000 and n > 40 and n % 2 == 0 and batch * m * k < 2000000")
     problems = tuned((8, 64, 16), (1200, 4096, 1500))
-    ranges, (problem,) = ranges_for(when, problems, problems), tuned((m, n, k))
+    ranges, (problem,) = ranges_for(when, problems), tuned((m, n, k))
     assert all(each[role] in ranges[role] for each in problems for role in "mnk")
     assert evaluate(when, problem) or not all(problem[role] in ranges[role] for role in "mnk")
 
@@ -82,5 +82,16 @@ def test_a_rule_is_cut_back_to_where_it_gains():
     cut = trimmed(wide, tuned((64, 512, 512)), lambda p: 1.5 if p["m"] <= 256 else 0.3)
     assert 128 < cut["m"].high <= 256
     assert cut == wide | {"m": Range(16, cut["m"].high, 16)}
-    assert trimmed(wide, tuned((64, 512, 512)), lambda _: 0.95) == wide
+    assert trimmed(wide, tuned((64, 512, 512)), lambda _: 0.96) == wide
+    assert not trimmed(wide, tuned((64, 512, 512)), lambda _: 0.9)
     assert not trimmed(wide, tuned((65, 512, 512)), lambda _: 1.5)
+
+
+def test_great_gains_on_odd_sizes_do_not_pay_for_losses_on_round_ones():
+    def speedup(problem):
+        if problem["m"] <= 256:
+            return 1.2
+        return 0.7 if problem["k"] % 64 == 0 else 3
+
+    wide = {"m": Range(16, 16384), "n": Range(128, 16384), "k": Range(128, 16384)}
+    assert trimmed(wide, tuned((64, 512, 512)), speedup)["m"].high < 320
