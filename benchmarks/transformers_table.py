@@ -2,7 +2,7 @@
 
 python -m benchmarks.transformers_table [--target T] [--starter NAME]
 
-Every cost is the simulator's. The peer tunes each of those layers by itself.
+Every cost is the simulator's. The peer tunes each of those layers by itself. It needs g++.
 """
 
 import argparse
@@ -11,7 +11,9 @@ import json
 import logging
 import math
 import random
+import runpy
 import statistics
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -20,6 +22,21 @@ from benchmarks.timing import cpu_seconds
 
 SHAPES = 200
 TUNING_BUDGET = 64
+TIMER = """
+#include <cstdio>
+#include <ctime>
+#include "{header}"
+using namespace autotune_mma_{target};
+Problem all[] = {{{problems}}};
+int main() {{
+  volatile long picked = 0;
+  std::clock_t start = std::clock();
+  for (int round = 0; round < {rounds}; ++round)
+    for (const Problem &problem : all)
+      picked = picked + select(problem).value_or(Config{{}}).threads;
+  std::printf("%f", double(std::clock() - start) / CLOCKS_PER_SEC / {rounds});
+}}
+"""
 # Hidden size, intermediate size, heads, key-value heads, head size, and whether the MLP is gated.
 # No starter holds these models, and they were not used in designing the search or the tables.
 OTHER_MODELS = {
@@ -77,6 +94,18 @@ def speedups(folder, table, results, target):
     return [r.baseline.cost / row["cost"] for r, row in zip(results, scored, strict=True)]
 
 
+def select_speed(stem, problems, target):
+    """Microseconds a choice, by the C++ header and by the Python file."""
+    rows = ('{{{m}, {n}, {k}, "{dtype}", 1, "{layout}"}}'.format(**each) for each in problems)
+    source = TIMER.format(header=f"{stem}.hpp", target=target, problems=",".join(rows), rounds=2000)
+    build = ["g++", "-std=c++17", "-O2", "-x", "c++", "-", "-o", stem]
+    subprocess.run(build, input=source, text=True, check=True)
+    compiled = float(subprocess.check_output([stem]))
+    select = runpy.run_path(f"{stem}.py")["select"]
+    interpreted, _ = cpu_seconds(lambda: [select(**each) for each in problems])
+    return [1e6 * seconds / len(problems) for seconds in (compiled, interpreted)]
+
+
 def judge(folder, starter, target, models):
     study = autotune.init(starter, out=folder)[0]
     seconds, report = cpu_seconds(
@@ -97,6 +126,10 @@ def judge(folder, starter, target, models):
         f"Worst: {min(gains):.2f}x.",
         flush=True,
     )
+    if table.kind == "scored":
+        problems = [result.problem for result in results]
+        cpp, python = select_speed(folder / f"{starter}_{target}", problems, target)
+        print(f"  A choice takes {cpp:.2f} us in C++, and {python:.0f} us in Python.", flush=True)
 
 
 def main():
