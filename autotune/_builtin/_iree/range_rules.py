@@ -24,6 +24,7 @@ from runners.mma.iree.ranges import FEATURES, ranges_for
 from runners.mma.iree.texts import Range, matcher_text
 from runners.mma.iree.trimming import trimmed
 from search_spaces.configs import Configs
+from search_spaces.expressions.tree import evaluate
 from search_spaces.fields import Config, Problem, describe
 
 UNTUNED_DOUBT = (
@@ -115,13 +116,13 @@ def _learned(context: Context, cases: Sequence[Case], max_rules: int) -> Iterato
         forms[product.maps, product.elements].append(problem)
     rules = fit_rules(context, in_order(cases), Limits(max_rules), features=FEATURES).rules()
     for number, learned in enumerate(rules, 1):
-        for alike in forms.values():
-            widest = ranges_for(learned.when, alike)
-            speedup = partial(_predicted_speedup, context, learned.config)
-            if ranges := widest and trimmed(widest, alike, speedup):
-                yield _range_rule(
-                    context, number, canonical(alike[0], arch), learned.config, ranges
-                )
+        speedup = partial(_predicted_speedup, context, learned.config)
+        for form, untaken in forms.items():
+            own = [problem for problem in untaken if evaluate(learned.when, problem)]
+            forms[form] = [problem for problem in untaken if problem not in own]
+            widest = ranges_for(learned.when, own)
+            if ranges := widest and trimmed(widest, own, speedup):
+                yield _range_rule(context, number, canonical(own[0], arch), learned.config, ranges)
 
 
 def _range_rule(
