@@ -90,9 +90,8 @@ def _doubts(terms: Floats, losses: Floats) -> Floats:
     is_measured = ~np.isnan(losses)
     points = np.log1p(terms) / np.sqrt(terms.shape[1])
     distances = np.zeros(len(losses))
-    distances[~is_measured], _ = scipy.spatial.KDTree(points[is_measured]).query(
-        points[~is_measured]
-    )
+    nearest = scipy.spatial.KDTree(points[is_measured])
+    distances[~is_measured], _ = nearest.query(points[~is_measured])
     return np.minimum(DOUBT_A_DISTANCE * distances, LARGEST_DOUBT)
 
 
